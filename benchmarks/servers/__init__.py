@@ -1,0 +1,1 @@
+"""Servers for the benchmarks' sites. All of them listen on loopback only."""
