@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from benchmarks import ROOT, BenchmarkError, results
-from benchmarks.report import Table, format_cell
+from benchmarks.report import Cell, Table, format_cell
 from benchmarks.tools import OURS
 
 FOLDER = ROOT / "docs" / "images"
@@ -40,7 +40,7 @@ def _speed(tables: list[Table]) -> Figure:
         axes = figure.add_subplot(rows, columns, position)
         tools = [str(row["Tool"]) for row in table.rows]
         colours = [ACCENT if tool == OURS.title else GREY for tool in tools]
-        _bars(axes, list(range(len(tools))), [float(row["Seconds"]) for row in table.rows], colours, 0.7)
+        _bars(axes, list(range(len(tools))), [row["Seconds"] for row in table.rows], colours, 0.7)
         _frame(axes, table.title, tools, slots)
     return figure
 
@@ -52,7 +52,7 @@ def _strategies(table: Table) -> Figure:
     for position, column in enumerate(("Wanted found, %", "Seconds", "Peak MB"), 1):
         axes = figure.add_subplot(1, 3, position)
         for order, colour, shift in (("bfs", GREY, -0.2), ("best", ACCENT, 0.2)):
-            values = [float(row[column]) for row in table.rows if row["Order"] == order]
+            values = [row[column] for row in table.rows if row["Order"] == order]
             _bars(axes, [index + shift for index in range(len(cases))], values, [colour], 0.38)
         _frame(axes, column, cases if position == 1 else [], len(cases))
     handles = [Patch(color=GREY, label="bfs"), Patch(color=ACCENT, label="best")]
@@ -60,8 +60,8 @@ def _strategies(table: Table) -> Figure:
     return figure
 
 
-def _bars(axes: Axes, places: list[float], values: list[float], colours: list[str], height: float) -> None:
-    bars = axes.barh(places, values, height, color=colours)
+def _bars(axes: Axes, places: list[float], values: list[Cell], colours: list[str], height: float) -> None:
+    bars = axes.barh(places, [float(value) for value in values], height, color=colours)
     axes.bar_label(bars, [format_cell(value) for value in values], padding=3, fontsize=9)
 
 
