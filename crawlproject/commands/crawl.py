@@ -1,0 +1,86 @@
+"""`scrapy crawl`, with plain errors, a true exit status and a prompt Ctrl-C."""
+
+import argparse
+import asyncio
+import gc
+import signal
+import sys
+from contextlib import suppress
+
+from scrapy.commands import crawl
+from scrapy.crawler import Crawler
+from scrapy.exceptions import UsageError
+
+from crawlproject import console
+from crawlproject.errors import UserError
+
+_OPEN_FILES = 10_240
+
+
+class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        assert self.settings is not None
+        if self.settings["LOG_FILE"] and self.settings.getpriority("LOG_LEVEL") != 40:
+            self.settings.set("LOG_LEVEL", "INFO", priority="cmdline")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawlproject.spiders.base import SiteSpider
+
+        process = self.crawler_process
+        assert process
+        spiders = process.spider_loader.list()
+        if len(args) != 1 or args[0] not in spiders:
+            raise UsageError(
+                f"name one spider ({', '.join(sorted(spiders))}), and give its start as -a start=URL"
+            )
+        if not issubclass(process.spider_loader.load(args[0]), SiteSpider):
+            super().run(args, opts)
+            return
+        _prepare_process()
+        crawler = process.create_crawler(args[0])
+        task = process.crawl(crawler, **opts.spargs)
+        assert isinstance(task, asyncio.Task)
+        _stop_on_signals(crawler, task.get_loop())
+        process.start(install_signal_handlers=False)
+        if isinstance(error := task.exception(), UserError):
+            console.error(str(error))
+            self.exitcode = 2
+        elif error:
+            raise error
+        else:
+            assert isinstance(crawler.spider, SiteSpider)
+            self.exitcode = crawler.spider.exit_status or int(
+                crawler.stats.get_value("finish_reason_error", 0)
+            )
+
+
+def _prepare_process() -> None:
+    # What has been imported lives to the end, and the collector need not look at it again and again.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (max(soft, _OPEN_FILES if hard < 0 else min(_OPEN_FILES, hard)), hard)
+            )
+
+
+def _stop_on_signals(crawler: Crawler, loop: asyncio.AbstractEventLoop) -> None:
+    """Downloads are dropped and not waited for. A second signal ends the process, and loses nothing."""
+    tasks = []
+
+    def stop(number: int, _frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(lambda: tasks.append(loop.create_task(stop_when_running())))
+
+    async def stop_when_running() -> None:
+        await asyncio.sleep(0)
+        await crawler.stop_async(mode="fast")
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)

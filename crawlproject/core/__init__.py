@@ -1,0 +1,1 @@
+"""Pure logic. Nothing here imports Scrapy or does I/O, so it runs in any process."""

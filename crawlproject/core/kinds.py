@@ -1,0 +1,82 @@
+"""The vocabulary of a crawl. The numbers and words here are stored, so they never change."""
+
+from enum import StrEnum
+from typing import Final
+
+
+class Kind:
+    """How a document refers to a URL. Plain numbers, because millions of them go to SQLite."""
+
+    LINK: Final = 0
+    ASSET: Final = 1
+    GUESS: Final = 2  # a file name in a script
+    REDIRECT: Final = 3
+    UNFOLLOWED: Final = 4  # a link that no rule took
+    TRAPPED: Final = 5  # a link that leads further into a trap
+    LISTED: Final = 6  # a sitemap's entry
+    SITEMAP: Final = 7
+    RELATED: Final = 8  # <link rel=search> and its like
+    FORM: Final = 9
+    LIVE: Final = 10  # never stored: it always points to the live site
+
+
+class Role:
+    """Why a URL is wanted, as bits that add up over all references to it."""
+
+    START: Final = 1
+    PAGE: Final = 2
+    LINKED: Final = 4
+    ASSET: Final = 8
+    GUESS: Final = 16
+    LISTED: Final = 32
+    SITEMAP: Final = 64
+    RELATED: Final = 128
+    LOGOUT: Final = 256
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    LEASED = "leased"
+    DONE = "done"
+    REDIRECT = "redirect"
+    FAILED = "failed"
+    CHECKED = "checked"  # outside the scope, asked for once, and alive
+    SKIPPED = "skipped"
+    UNREACHED = "unreached"  # known from an earlier run only
+
+
+class Skip(StrEnum):
+    """Why a URL was not fetched."""
+
+    SCOPE = "out of scope"
+    OFFSITE_ASSET = "asset on another host"
+    ASSET = "asset"
+    DENIED = "denied"
+    NOT_ALLOWED = "not allowed"
+    TOO_DEEP = "too deep"
+    LAST_LEVEL = "last level"
+    ROBOTS = "robots.txt"
+    TRAP = "trap"
+    BUDGET = "budget"
+    QUEUE_FULL = "queue full"
+    LOGOUT = "logout"
+    UNFOLLOWED = "not followed"
+    WRONG_GUESS = "wrong guess"
+    PRIVATE = "private address"
+    IGNORED = "ignored by a middleware"
+
+
+REMEDIES: Final[dict[str, str]] = {
+    Skip.SCOPE: "a wider -a scope=",
+    Skip.OFFSITE_ASSET: "-a assets=any",
+    Skip.ASSET: "-a output=DIR",
+    Skip.DENIED: "a narrower -a deny=",
+    Skip.NOT_ALLOWED: "a wider -a allow=",
+    Skip.TOO_DEEP: "a higher -s DEPTH_LIMIT=",
+    Skip.LAST_LEVEL: "a higher -s DEPTH_LIMIT=",
+    Skip.ROBOTS: "-s ROBOTSTXT_OBEY=False",
+    Skip.TRAP: "-a traps=off",
+    Skip.BUDGET: "a higher -a max_pages=",
+    Skip.QUEUE_FULL: "a higher -a max_queue=",
+    Skip.PRIVATE: "-s ALLOW_PRIVATE_ADDRESSES=True",
+}

@@ -1,0 +1,163 @@
+"""Resolves a document's references, and respells them for the mirror."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from crawlproject.core import limits, names, urls
+from crawlproject.core.kinds import Kind
+from crawlproject.core.plan import ONLINE, Plan
+from crawlproject.core.traps import fingerprint
+from crawlproject.errors import LimitError
+
+_CACHED = 60_000
+_LONGEST_TEXT = 200
+_REWRITTEN = (Kind.LINK, Kind.ASSET, Kind.RELATED, Kind.FORM)
+_ABSOLUTE = re.compile(r"\s*https?://", re.IGNORECASE)
+_PLAIN_PATH = re.compile(r"(?!.*//)(?!.*%2[fF])[^\s:?\\/][^\t\r\n:?\\]*(?<!/)")
+_SPACE = "".join(map(chr, range(0x21)))
+
+
+def tidy(text: str) -> str:
+    """A title or a link's text, on one line and fit to be stored."""
+    line = " ".join(text[: _LONGEST_TEXT * 10].split())[:_LONGEST_TEXT]
+    return line if line.isascii() else line.encode("utf-8", "replace").decode()
+
+
+def link_mark(file: str, surprises: Mapping[str, str]) -> bytes:
+    """Sums up how a file was linked. While this stays the same, so does the file."""
+    return fingerprint(file, (f"{key} {target}" for key, target in surprises.items()))
+
+
+class _Target(NamedTuple):
+    url: str
+    key: str
+    predicted: str
+    rules: int  # the priority rules for its host
+    matches: int  # those of them that the URL meets
+
+
+class _Reference(NamedTuple):
+    url: str
+    key: str
+    predicted: str
+    rules: int
+    matches: int
+    respelt: str | None  # for the predicted file, without the fragment
+
+
+class Memory:
+    """What the documents of a crawl share. Pages in one folder repeat nine in ten of their references."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.folders: dict[tuple[str, str, str], dict[tuple[str, int], _Reference | None]] = {}
+        self.size = 0
+        self.target = lru_cache(_CACHED // 2)(self._target)
+        self.text = lru_cache(_CACHED // 2)(self._text)
+
+    def folder(self, base: str, saved_in: str, codec: str) -> dict[tuple[str, int], _Reference | None]:
+        if self.size + len(self.folders) > _CACHED:
+            self.folders.clear()
+            self.size = 0
+        return self.folders.setdefault((base, saved_in, codec), {})
+
+    def _target(self, absolute: str, kind: int) -> _Target:
+        plan = self.plan
+        url = plan.query.clean(absolute)
+        key = urls.identity(url)
+        predicted = plan.predicted_file(key, kind) if plan.mirror and kind in _REWRITTEN else ONLINE
+        rules = plan.priorities.for_host(url)
+        return _Target(url, key, predicted, rules, plan.priorities.found_in("url", url, rules))
+
+    def _text(self, text: str) -> tuple[str, int]:
+        line = tidy(text)
+        return line, self.plan.priorities.found_in("text", line)
+
+
+class Linker:
+    """The visitor of one document. `known` gives the files of URLs that did not turn out as predicted."""
+
+    def __init__(self, memory: Memory, url: str, file: str | None, known: Mapping[str, str]) -> None:
+        self._memory, self._file, self._known = memory, file, known
+        self._url = url
+        self._key = urls.identity(memory.plan.query.clean(url))
+        self.links: dict[str, tuple[int, str]] = {}  # URL: its best priority, and that link's text
+        self.others: dict[tuple[int, str], str] = {}  # (kind, URL): text
+        self.surprises: dict[str, str] = {}  # the part of `known` that made a difference
+        self.rebase(None, "utf-8")
+
+    def rebase(self, base: str | None, codec: str) -> None:
+        self._base = urls.bare((base and urls.resolve(base, self._url, codec)) or self._url)
+        self._codec = codec
+        self._references = self._memory.folder(
+            urls.folder_of(self._base), posixpath.dirname(self._file or ""), codec
+        )
+
+    def visit(self, spelling: str, kind: int, text: str) -> str | None:
+        path, mark, fragment = spelling.partition("#")
+        try:
+            reference = self._references[path, kind]
+        except KeyError:
+            reference = self._look_up(path, kind)
+        if reference is None:
+            return None
+        url, key, predicted, rules, matches, respelt = reference
+        if kind == Kind.LIVE:
+            pass
+        elif key == self._key:
+            if self._file and self._file != predicted and kind in _REWRITTEN:
+                respelt = self._respell(path, self._file)
+        else:
+            if kind == Kind.LINK:
+                text, in_text = self._memory.text(text[: _LONGEST_TEXT * 10])
+                priority = self._memory.plan.priorities.first(matches | rules & in_text)
+                if url not in self.links or priority < self.links[url][0]:
+                    self.links[url] = priority, text
+            else:
+                self.others.setdefault((kind, url), text)
+            if key in self._known and self._known[key] != predicted and kind in _REWRITTEN and self._file:
+                self.surprises[key] = self._known[key]
+                file, redirect_mark, redirect_fragment = self._known[key].partition("#")
+                respelt = self._respell(path, file)
+                if redirect_mark and not mark:
+                    return (respelt or path) + redirect_mark + redirect_fragment
+        return None if respelt is None else respelt + mark + fragment
+
+    def stays_online(self, spelling: str) -> bool:
+        reference = self._look_up(spelling.partition("#")[0], Kind.ASSET)
+        return reference is not None and self._known.get(reference.key, reference.predicted) == ONLINE
+
+    def _look_up(self, path: str, kind: int) -> _Reference | None:
+        if len(self.links) + len(self.others) > limits.REFERENCES:
+            raise LimitError(f"more than {limits.REFERENCES:,} links")
+        trimmed = path.strip(_SPACE)
+        if not trimmed and (kind != Kind.LINK or self._base == self._url):
+            return None
+        if trimmed[:5].lower() == "data:":
+            return None
+        reference = None
+        if absolute := urls.resolve(path, self._base, self._codec):
+            target = self._memory.target(absolute, kind)
+            rewritten = self._file and kind != Kind.GUESS
+            reference = _Reference(
+                *target, self._respell(path, target.predicted, absolute) if rewritten else None
+            )
+        # Unlike the rest, these depend on more of the base than its folder.
+        if trimmed.partition("?")[0].lower() not in ("", "http:", "https:"):
+            self._references[path, kind] = reference
+            self._memory.size += 1 + len(path) // 200
+        return reference
+
+    def _respell(self, path: str, file: str, absolute: str | None = None) -> str | None:
+        """How to write `path` so that it leads to `file` from disk, or None if it does so already."""
+        assert self._file is not None
+        if file == ONLINE:
+            return None if _ABSOLUTE.match(path) else absolute or urls.resolve(path, self._base, self._codec)
+        if _PLAIN_PATH.fullmatch(path):
+            if posixpath.normpath(posixpath.join(posixpath.dirname(self._file), unquote(path))) == file:
+                return None
+        return names.relative_reference(self._file, file)

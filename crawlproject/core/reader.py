@@ -1,0 +1,150 @@
+"""Reads one document: its references, what it says of itself, and its copy for the mirror."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from crawlproject.core import charsets, css, edits, media, priority, scripts, sitemaps, traps, walls
+from crawlproject.core.charsets import BOM, UTF8, Charset
+from crawlproject.core.edits import Edit
+from crawlproject.core.kinds import Kind
+from crawlproject.core.linker import Linker, Memory, link_mark, tidy
+from crawlproject.core.markup import Markup
+from crawlproject.core.plan import Plan
+
+_PRESCAN = 1024
+_XML_DECLARATION = re.compile(r"<\?xml\s[^>]*\?>")
+_CHARSET_RULE = re.compile(r'@charset "[^"]*";')
+
+
+@dataclass(slots=True)
+class Document:
+    url: str
+    body: bytes
+    content_type: str  # the header
+    media_type: str
+    file: str | None = None  # its place in the mirror, if it is to be rewritten
+    is_sitemap: bool = False
+
+
+@dataclass(slots=True)
+class Reading:
+    links: dict[str, tuple[int, str]] = field(default_factory=dict)  # URL: priority, text
+    others: dict[tuple[int, str], str] = field(default_factory=dict)  # (kind, URL): text
+    title: str = ""
+    score: int = priority.DEFAULT
+    likenesses: list[traps.Likeness] = field(default_factory=list)
+    wall: walls.Wall | None = None
+    copy: bytes | None = None  # None where the body needs no change
+    encoding: str = ""
+    undo: bytes | None = None  # turns the copy back into the body
+    link_mark: bytes | None = None
+
+
+def restore(copy: bytes, encoding: str, undo: bytes | None) -> bytes:
+    """The body that a saved file was made from."""
+    if undo is None:
+        return copy
+    charset = Charset(encoding)
+    return charset.encode(edits.apply(charset.decode(copy), edits.unpack(undo))[0])
+
+
+class Reader:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self._memory = Memory(plan)
+
+    def read(self, document: Document, known: Mapping[str, str]) -> Reading:
+        """`known` gives the files of URLs that did not turn out as predicted, by their identity."""
+        linker = Linker(self._memory, document.url, document.file, known)
+        reading = Reading(linker.links, linker.others)
+        if document.is_sitemap and document.media_type not in media.PAGES:
+            sitemaps.scan(document.body, linker.visit)
+            return reading
+        sent = charsets.labelled(media.charset_of(document.content_type))
+        if document.media_type in (media.SCRIPT, media.MANIFEST):
+            _read_script(document.body, sent, linker, reading)
+            return reading
+        read = _read_css if document.media_type == media.CSS else self._read_markup
+        charset, text, changes = read(document, sent, linker, reading)
+        if document.file:
+            reading.link_mark = link_mark(document.file, linker.surprises)
+            if changes:
+                text, undo = edits.apply(text, changes)
+                reading.copy, reading.encoding, reading.undo = (
+                    charset.encode(text),
+                    charset.name,
+                    edits.pack(undo),
+                )
+        return reading
+
+    def _read_markup(
+        self, document: Document, sent: Charset | None, linker: Linker, reading: Reading
+    ) -> tuple[Charset, str, list[Edit]]:
+        body, xml = document.body, document.media_type != media.HTML
+        certain = charsets.marked(body) or sent
+        charset = certain or charsets.declared(body) or (UTF8 if xml else charsets.sniffed(body))
+        markup = Markup(charset.decode(body), xml=xml, editable=bool(document.file))
+        within = charsets.declared(body) or UTF8 if xml else markup.charset
+        if within and within != charset and not certain:
+            # As in a browser, a <meta> beyond the first bytes starts the parse again.
+            charset = within
+            markup = Markup(charset.decode(body), xml=xml, editable=bool(document.file))
+        linker.rebase(markup.base, charset.codec)
+        changes = markup.scan(linker.visit, linker.stays_online)
+        # Styles and scripts without an encoding of their own take the page's.
+        matters = markup.loads_text_files or not markup.source.isascii() or charset.is_wide
+        if sent and within != sent and matters and not markup.source.startswith(BOM):
+            changes.append(_declaration(markup, sent, xml))
+        if document.media_type in media.PAGES:
+            self._describe(document, markup, reading)
+        return charset, markup.source, changes
+
+    def _describe(self, document: Document, markup: Markup, reading: Reading) -> None:
+        plan = self.plan
+        url = plan.query.clean(document.url)
+        reading.title = tidy(markup.title)
+        if len(reading.links) <= walls.MOST_LINKS and len(document.body) <= walls.MOST_BYTES:
+            reading.wall = walls.as_wall(markup.text, markup.scripted)
+        if plan.detect_traps:
+            assets = [asset for kind, asset in reading.others if kind == Kind.ASSET]
+            reading.likenesses = traps.likenesses(
+                url, document.body, lambda: markup.text, reading.links, assets, plan.year
+            )
+        reading.score = plan.priorities.of_page(url, reading.title, markup.content)
+
+
+def _declaration(markup: Markup, charset: Charset, xml: bool) -> Edit:
+    """Puts into the document the encoding that only its header gave."""
+    if charset.is_wide:
+        return 0, 0, BOM
+    if xml:
+        found = _XML_DECLARATION.match(markup.source)
+        return 0, found.end() if found else 0, f'<?xml version="1.0" encoding="{charset.name}"?>'
+    if charset == UTF8 and markup.head_start > _PRESCAN - 30:
+        return 0, 0, BOM
+    return markup.head_start, markup.head_start, f'<meta charset="{charset.name}">'
+
+
+def _read_css(
+    document: Document, sent: Charset | None, linker: Linker, _reading: Reading
+) -> tuple[Charset, str, list[Edit]]:
+    body = document.body
+    within = charsets.declared(body)
+    charset = charsets.marked(body) or sent or within or UTF8
+    text = charset.decode(body)
+    linker.rebase(None, charset.codec)
+    changes = css.scan(text, linker.visit)
+    if sent and within != sent and (sent.is_wide or not text.isascii()) and not text.startswith(BOM):
+        found = _CHARSET_RULE.match(text)
+        changes.append((0, found.end() if found else 0, BOM if sent.is_wide else f'@charset "{sent.name}";'))
+    return charset, text, changes
+
+
+def _read_script(body: bytes, sent: Charset | None, linker: Linker, reading: Reading) -> None:
+    marked = charsets.marked(body)
+    text = (marked or sent or UTF8).decode(body)
+    scripts.scan(text, linker.visit)
+    if sent and sent != UTF8 and not marked and (sent.is_wide or not text.isascii()):
+        # A byte order mark is the only way for a script to name its own encoding.
+        reading.copy = (BOM + text).encode("utf-8", "replace")

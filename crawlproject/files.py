@@ -1,0 +1,55 @@
+"""Writing files so that a half-written one never stands under its final name."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple, TextIO
+
+
+class Staged(NamedTuple):
+    """A whole file that waits in a scratch folder to be moved into place."""
+
+    path: str
+    size: int
+    sha256: str
+
+
+def scratch_name(folder: str) -> str:
+    return f"{folder}/{secrets.token_hex(12)}"
+
+
+def stage(folder: str, content: bytes) -> Staged:
+    path = scratch_name(folder)
+    with open(path, "wb") as file:
+        file.write(content)
+    return Staged(path, len(content), hashlib.sha256(content).hexdigest())
+
+
+def sha256_of(path: str | Path) -> str | None:
+    """None where no such file is."""
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """A text file that takes the place of `path` once the block has ended well."""
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        with partial.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, pieces: Iterable[str]) -> None:
+    with replacing(path) as file:
+        file.writelines(pieces)

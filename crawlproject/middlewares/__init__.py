@@ -1,0 +1,1 @@
+"""Downloader and spider middlewares, one policy a file."""

@@ -1,0 +1,1 @@
+"""The mirror folder: its names, its files and the links between them."""

@@ -1,0 +1,1 @@
+"""The three results: mirror tree, level file and Neo4j."""

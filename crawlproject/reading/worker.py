@@ -1,0 +1,36 @@
+"""The worker process. It ends when its input does, so it never outlives the crawl."""
+
+import gc
+import os
+import pickle
+import struct
+import sys
+from contextlib import suppress
+
+HEADER = struct.Struct("!Q")
+
+
+def main() -> None:
+    import crawlproject.reading.jobs  # noqa: F401  (so that the freeze covers it)
+
+    gc.freeze()
+    gc.set_threshold(50_000)
+    context = None
+    source = open(sys.stdin.fileno(), "rb", buffering=1 << 20)  # noqa: SIM115
+    while True:
+        function, argument = pickle.load(source)
+        if function is None:
+            context = argument
+            continue
+        try:
+            reply = pickle.dumps((function(context, argument), None), pickle.HIGHEST_PROTOCOL)
+        except Exception as error:
+            reply = pickle.dumps((None, error))
+        sys.stdout.buffer.write(HEADER.pack(len(reply)) + reply)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, pickle.UnpicklingError, OSError):
+        main()
+    os._exit(0)

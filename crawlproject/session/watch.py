@@ -1,0 +1,150 @@
+"""Tells a fault of one URL from a fault of the whole site, by asking for a page that is known to be good."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from typing import TYPE_CHECKING, NamedTuple
+
+from crawlproject.core import media, urls, walls
+from crawlproject.core.kinds import Kind
+from crawlproject.core.reader import Document
+from crawlproject.errors import LimitError
+from crawlproject.net.messages import FetchError, Want
+from crawlproject.reading import jobs
+from crawlproject.session.asking import cause_of, conditions, header, status_text
+from crawlproject.session.visit import Visit
+
+if TYPE_CHECKING:
+    from crawlproject.session.crawl import Crawl
+
+# So many URLs in a row must fail, on one host or on all, before more than they are in doubt.
+_STREAK_ON_HOST = 5
+_STREAK_ANYWHERE = 20
+_ALIKE_IN_A_ROW = 8
+_MOST_RECOVERIES = 3  # with no good answer between them
+
+
+class _Witness(NamedTuple):
+    url: str
+    wall: bytes | None
+    etag: str | None
+    modified: str | None
+
+
+class Watch:
+    def __init__(self, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._patience = crawl.crawler.settings.getfloat("OUTAGE_PATIENCE")
+        self._failing: dict[str, set[str]] = {}
+        self._probe: asyncio.Task[bool] | None = None
+        self._recoveries = 0
+        self._last_alike: tuple[bytes | None, int] = None, 0
+        self._verdicts: dict[bytes, asyncio.Task[bool]] = {}
+
+    def is_home(self, url: str) -> bool:
+        return urls.site_of(url) == self._crawl.plan.scope.site
+
+    def answered(self, origin: str) -> None:
+        self._recoveries = 0
+        if self._failing:
+            self._failing.pop(origin, None)
+            self._failing.pop("", None)
+
+    def failed(self, origin: str, url: str) -> None:
+        for place in (origin, ""):
+            self._failing.setdefault(place, set()).add(url)
+
+    def is_failing(self, origin: str) -> bool:
+        return len(self._failing.get(origin, ())) >= _STREAK_ON_HOST
+
+    async def was_outage(self, origin: str, url: str, *, unreachable: bool) -> bool:
+        """A URL has used up its retries. True if the start's site was down too, so that it gets new ones."""
+        self.failed(origin, url)
+        if not self._crawl.start_answered:
+            return False
+        at_home = origin == urls.origin_of(self._crawl.plan.scope.home) and (
+            unreachable or self.is_failing(origin)
+        )
+        if not at_home and len(self._failing[""]) < _STREAK_ANYWHERE:
+            return False
+        if self._probe is None or self._probe.done():
+            self._probe = asyncio.create_task(self._wait_out_outage())
+        return await self._probe
+
+    async def _wait_out_outage(self) -> bool:
+        crawl = self._crawl
+        home = crawl.plan.scope.home
+        pace = crawl.dispatcher.host(urls.origin_of(home)).pace
+        deadline, wait = time.monotonic() + self._patience, 0.5
+        first = cause = await self._trouble_with(home)
+        while cause and not crawl.stopping and time.monotonic() < deadline:
+            until = max(min(time.monotonic() + wait, deadline), pace.not_before)
+            pace.pause(until)
+            while time.monotonic() < until and not crawl.stopping:
+                await asyncio.sleep(0.05)
+            cause, wait = await self._trouble_with(home), min(wait * 2, 60)
+        self._recoveries += bool(first)
+        if cause or self._recoveries > _MOST_RECOVERIES:
+            crawl.stop(f"{urls.authority_of(home)} has stopped answering ({cause or first})")
+        elif first:
+            crawl.dispatcher.forget_failures()
+            crawl.recorder.retry_failures()
+        self._failing.clear()
+        return bool(first)
+
+    async def _trouble_with(self, url: str) -> str | None:
+        try:
+            response = await self._crawl.asker.get(url, Want.NOTHING)
+        except Exception as error:
+            return cause_of(error)
+        return status_text(response.status) if response.status >= 500 or response.status == 429 else None
+
+    async def is_wall(self, visit: Visit) -> bool:
+        """Whether this answer is a bot check that stands in for every page of the site."""
+        wall = visit.reading.wall
+        if not self.is_home(visit.lease.url):
+            return False
+        mark = wall.fingerprint if wall else None
+        self._last_alike = mark, self._last_alike[1] + 1 if mark == self._last_alike[0] else 1
+        if wall is None:
+            return False
+        if wall.fingerprint not in self._verdicts:
+            if not (wall.worded or self._last_alike[1] >= _ALIKE_IN_A_ROW or self._lost_its_content(visit)):
+                return False
+            self._verdicts[wall.fingerprint] = asyncio.create_task(self._ask_witness(visit, wall))
+        return await self._verdicts[wall.fingerprint]
+
+    def _lost_its_content(self, visit: Visit) -> bool:
+        lease, reading = visit.lease, visit.reading
+        if lease.media_type is None or (reading.wall and reading.wall.fingerprint == lease.wall):
+            return False
+        if lease.media_type not in media.PAGES or reading.title != lease.title or self._last_alike[1] > 1:
+            return True
+        had_links = f"SELECT 1 FROM refs WHERE src = ? AND kind = {Kind.LINK}"
+        return not reading.links and bool(self._crawl.db.value(had_links, lease.id))
+
+    async def _ask_witness(self, visit: Visit, wall: walls.Wall) -> bool:
+        crawl = self._crawl
+        row = crawl.db.execute(
+            "SELECT url, wall, etag, modified FROM urls WHERE origin = ? AND id != ? AND wall IS NOT ?"
+            " AND media_type = 'text/html' AND state != 'failed' ORDER BY id LIMIT 1",
+            (visit.lease.origin, visit.lease.id, wall.fingerprint),
+        ).fetchone()
+        if row is None:
+            return wall.worded
+        witness = _Witness(*row)
+        try:
+            response = await crawl.asker.get(
+                witness.url, Want.PAGES, conditions(witness.etag, witness.modified)
+            )
+            if response.status == 304 or not response.body or len(response.body) > walls.MOST_BYTES:
+                return False
+            document = Document(response.url, response.body, header(response, "Content-Type"), media.HTML)
+            reading, _ = await crawl.pool.run(jobs.read, document, len(document.body))
+        except (FetchError, LimitError):
+            return wall.worded
+        now = reading.wall
+        if now is None or now.fingerprint == witness.wall:
+            return False
+        return now.fingerprint == wall.fingerprint or (now.worded and wall.worded)

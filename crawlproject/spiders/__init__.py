@@ -1,0 +1,1 @@
+"""The base spider and its three presets."""

@@ -1,0 +1,1 @@
+"""The crawl's SQLite database: the one truth that every result is made from."""

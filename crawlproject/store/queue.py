@@ -1,0 +1,74 @@
+"""The URLs that wait to be fetched, best first for each origin."""
+
+from typing import NamedTuple
+
+from crawlproject.core.kinds import Skip, State
+from crawlproject.store.database import Database
+from crawlproject.store.frontier import Frontier
+
+# Assets go first, so that a saved page is soon whole and a budget never cuts them off.
+ORDERS = {
+    "bfs": ("budgeted", "rank", "priority", "tie", "id"),
+    "best": ("budgeted", "priority", "rank", "tie", "id"),
+}
+
+
+class Lease(NamedTuple):
+    """A URL as it stood when it was handed out."""
+
+    id: int
+    url: str
+    origin: str
+    roles: int = 0
+    depth: int | None = None
+    priority: int | None = None
+    rule: int | None = None
+    page: bool = True
+    budgeted: bool = True
+    check_only: bool = False
+    # From its last good answer, if it had one:
+    media_type: str | None = None
+    size: int | None = None
+    title: str | None = None
+    wall: bytes | None = None
+    etag: str | None = None
+    modified: str | None = None
+    referrer: str | None = None
+
+
+class Queue:
+    def __init__(self, database: Database, frontier: Frontier, order: str, most: int | None) -> None:
+        self._db, self._frontier, self._most = database, frontier, most
+        columns = ", ".join(ORDERS[order])
+        indexes = {f"queue_{order}": f"origin, {columns}"} | ({f"queue_{order}_all": columns} if most else {})
+        for (name,) in database.execute(
+            "SELECT name FROM sqlite_master WHERE name GLOB 'queue_*'"
+        ).fetchall():
+            if name not in indexes:
+                database.execute(f"DROP INDEX {name}")
+        for name, indexed in indexes.items():
+            database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON urls ({indexed}) WHERE state = 'queued'")
+        self._head = (
+            f"SELECT {columns}, {', '.join(Lease._fields[:-1])},"
+            " (SELECT url FROM urls AS page WHERE page.id = urls.referrer)"
+            f" FROM urls WHERE state = 'queued' AND origin = ? ORDER BY {columns} LIMIT 1"
+        )
+        self._worst = (
+            "SELECT id, origin FROM urls WHERE state = 'queued' AND budgeted = 1"
+            f" ORDER BY {' DESC, '.join(ORDERS[order][1:])} DESC LIMIT ?"
+        )
+
+    def head(self, origin: str) -> tuple[tuple[int, ...], Lease] | None:
+        """An origin's best URL, behind the key by which it compares with other origins' best."""
+        row = self._db.execute(self._head, (origin,)).fetchone()
+        return (row[:5], Lease._make(row[5:])) if row else None
+
+    def trim(self) -> None:
+        """Drop the worst pages beyond `max_queue`. Assets neither count nor go."""
+        if not self._most or self._frontier.counts[State.QUEUED] <= self._most:
+            return
+        assets = self._db.value("SELECT count(*) FROM urls WHERE state = 'queued' AND budgeted = 0")
+        excess = self._frontier.counts[State.QUEUED] - assets - self._most
+        for url_id, origin in self._db.execute(self._worst, (max(excess, 0),)).fetchall():
+            self._frontier.move(url_id, State.QUEUED, State.SKIPPED, reason=Skip.QUEUE_FULL)
+            self._frontier.touched.add(origin)

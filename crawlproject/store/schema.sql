@@ -1,0 +1,103 @@
+-- Format 1. docs/store.md describes it; core/kinds.py names the numbers and words.
+
+CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+-- Every URL seen.
+CREATE TABLE urls (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,           -- its identity
+    url TEXT NOT NULL,                  -- the spelling that results show
+    origin TEXT NOT NULL,
+    -- What the references to it add up to:
+    roles INTEGER NOT NULL,
+    depth INTEGER,                      -- NULL where no chain of links leads to it
+    rank INTEGER NOT NULL,              -- steps from the start over references of any kind
+    priority INTEGER NOT NULL,          -- of the best link to it
+    tie INTEGER NOT NULL,               -- the score of the page with that link
+    hops INTEGER NOT NULL,              -- redirects in a row that led to it
+    rule INTEGER,                       -- the spider's rule that took it
+    referrer INTEGER,
+    -- The gate's verdict, and then the outcome:
+    state TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    node INTEGER NOT NULL,
+    page INTEGER NOT NULL,
+    budgeted INTEGER NOT NULL,
+    check_only INTEGER NOT NULL,
+    status INTEGER,
+    transient INTEGER NOT NULL DEFAULT 0,   -- it failed in a way that may pass
+    live INTEGER NOT NULL DEFAULT 0,        -- its rows in refs count in this run
+    in_degree INTEGER NOT NULL DEFAULT 0,   -- counted when the crawl ends
+    -- From its last good answer, in this run or an earlier one:
+    media_type TEXT,
+    size INTEGER,
+    title TEXT,
+    score INTEGER,
+    wall BLOB,
+    etag TEXT,
+    modified TEXT
+);
+
+-- What each document referred to in its last good answer, and where a redirect leads.
+CREATE TABLE refs (
+    src INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    dst INTEGER NOT NULL,
+    priority INTEGER,
+    rule INTEGER,
+    text TEXT NOT NULL,                 -- a link's text, a guess's spelling, a redirect's fragment
+    PRIMARY KEY (src, kind, dst)
+) WITHOUT ROWID;
+
+-- The mirror. `id` is the URL's, or 0 for the landing page.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL,
+    folded TEXT UNIQUE,                 -- the path as a case-blind disk sees it
+    wanted TEXT NOT NULL,               -- the path that its URL asks for
+    settled INTEGER NOT NULL DEFAULT 0, -- the name is kept from now on
+    size INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    encoding TEXT NOT NULL,
+    undo BLOB,                          -- the edits that turn the file back into the server's body
+    link_mark BLOB                      -- sums up how its links were written; NULL if it has none
+);
+
+-- Changes to the mirror folder that are committed and perhaps not made yet. No `staged` means: remove.
+CREATE TABLE moves (id INTEGER PRIMARY KEY, staged TEXT, path TEXT NOT NULL);
+
+CREATE TABLE likenesses (
+    fingerprint BLOB PRIMARY KEY,
+    count INTEGER NOT NULL,
+    nearest INTEGER NOT NULL,
+    first INTEGER NOT NULL
+) WITHOUT ROWID;
+
+-- `same_as` is the page that every URL of the pattern repeats, if there is one.
+CREATE TABLE traps (pattern TEXT PRIMARY KEY, same_as INTEGER) WITHOUT ROWID;
+
+CREATE VIEW nodes AS
+SELECT id, url, depth, in_degree,
+       CASE WHEN coalesce(score, 5) = 5 THEN priority
+            WHEN priority = 5 THEN score
+            ELSE min(priority, score) END AS priority,
+       status, title, state, reason, media_type, size, depth IS NULL AS orphan
+FROM urls WHERE node;
+
+CREATE VIEW edges AS
+SELECT src, dst, text
+FROM urls AS source CROSS JOIN refs ON src = source.id CROSS JOIN urls AS target ON target.id = dst
+WHERE source.live AND source.page AND kind IN (0, 5) AND target.node;
+
+CREATE VIEW pages AS
+SELECT url, depth, in_degree, priority, status, title, state, reason, media_type, size, orphan FROM nodes;
+
+CREATE VIEW links AS
+SELECT source.url AS source, target.url AS target, text
+FROM edges JOIN urls AS source ON source.id = src JOIN urls AS target ON target.id = dst;
+
+CREATE VIEW redirects AS
+SELECT source.url AS source, target.url AS target, source.status
+FROM urls AS source CROSS JOIN refs ON src = source.id AND kind = 3 JOIN urls AS target ON target.id = dst
+WHERE source.state = 'redirect';
