@@ -86,17 +86,21 @@ def fetch() -> Path:
 
 
 class Neo4jServer:
-    """A server whose data and logs live in `folder`. A `password` of None turns authentication off."""
+    """A server whose data and logs live in `folder`. A `password` of None turns authentication off.
+
+    `config` holds further lines for neo4j.conf.
+    """
 
     user = USER
 
-    def __init__(self, folder: Path, port: int, password: str | None) -> None:
+    def __init__(self, folder: Path, port: int, password: str | None, config: str = "") -> None:
         if password is not None and len(password) < MIN_PASSWORD_LENGTH:
             raise Neo4jError(f"the password needs at least {MIN_PASSWORD_LENGTH} characters")
         self.folder = folder.resolve()
         self.port = port
         self.password = password
         self.uri = f"bolt://{LOOPBACK}:{port}"
+        self._config = config
         self._console = self.folder / "console.log"
         self._process: subprocess.Popen[bytes] | None = None
 
@@ -162,7 +166,7 @@ class Neo4jServer:
         config = self.folder / "conf" / "neo4j.conf"
         config.parent.mkdir(parents=True, exist_ok=True)
         auth = str(self.password is not None).lower()
-        config.write_text(CONFIG.format(address=f"{LOOPBACK}:{self.port}", auth=auth))
+        config.write_text(CONFIG.format(address=f"{LOOPBACK}:{self.port}", auth=auth) + self._config)
         if self.password is not None and not self.has_data:
             admin = [*java, "org.neo4j.cli.AdminTool", "dbms", "set-initial-password", "--", self.password]
             env = {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(config.parent)}
@@ -181,10 +185,10 @@ class Neo4jServer:
 
 
 @contextmanager
-def temporary_server(*, auth: bool = True) -> Iterator[Neo4jServer]:
+def temporary_server(*, auth: bool = True, config: str = "") -> Iterator[Neo4jServer]:
     """Yield a running, empty server on a free port, and delete its data afterwards."""
     with tempfile.TemporaryDirectory(prefix="neo4j-") as folder:
-        server = Neo4jServer(Path(folder), _claim_port(0), secrets.token_hex(12) if auth else None)
+        server = Neo4jServer(Path(folder), _claim_port(0), secrets.token_hex(12) if auth else None, config)
         server.start()
         try:
             yield server

@@ -1,5 +1,87 @@
-"""Writes the link graph to Neo4j."""
+"""Writes the link graph to Neo4j while the crawl runs, and brings it in line with the store at the end."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+from typing import TYPE_CHECKING, Any
+
+from scrapy.exceptions import NotConfigured
+
+from crawlproject.component import Component
+from crawlproject.items import visit_of
+from crawlproject.neo4j_graph.address import EXAMPLE, read_address
+from crawlproject.session.crawl import Crawl, crawl_opened, describe
+from crawlproject.spiders.base import SiteSpider
+
+if TYPE_CHECKING:
+    from crawlproject.neo4j_graph.background import BackgroundWriter
+
+_POLL_SECONDS = 0.02
 
 
-class Neo4jPipeline:
-    pass
+class Neo4jPipeline(Component):
+    def __init__(self, spider: SiteSpider) -> None:
+        address = read_address(spider.settings.get)
+        if address is None:
+            if spider.options.preset.shows_graph:
+                spider.crawler.signals.connect(_note_how_to_write, crawl_opened)
+            raise NotConfigured
+        from crawlproject.neo4j_graph.server import Server
+
+        super().__init__(spider)
+        self._server = Server(address)
+        self._writer: BackgroundWriter | None = None
+        self._uncommitted: list[int] = []
+        spider.crawler.signals.connect(self._opened, crawl_opened)
+
+    def process_item(self, item: Any) -> Any:
+        if visit := visit_of(item):
+            self._uncommitted.append(visit.lease.id)
+        return item
+
+    async def close_spider(self) -> None:
+        crawl = self.spider.crawl
+        if self._writer is None:
+            self._server.close()
+        elif crawl and crawl.complete:
+            await self._finish(crawl, self._writer)
+        else:
+            self._writer.abandon()
+
+    def _opened(self, crawl: Crawl) -> None:
+        crawl.after_commit.append(self._committed)
+
+    def _committed(self) -> None:
+        from crawlproject.neo4j_graph.background import BackgroundWriter
+
+        if self._writer is None:
+            self._writer = BackgroundWriter(self._server, self.spider.options.db)
+        self._writer.add(self._uncommitted)
+        self._uncommitted.clear()
+
+    async def _finish(self, crawl: Crawl, writer: BackgroundWriter) -> None:
+        outcome = writer.finish()
+        # Scrapy sends no signal for a Ctrl-C that comes while the spider closes.
+        while not outcome.done() and crawl.crawler.crawling:
+            await asyncio.sleep(_POLL_SECONDS)
+        try:
+            totals = outcome.result(timeout=0)
+        except Exception as error:
+            cause = describe(error, crawl.options) if outcome.done() else "interrupted"
+            crawl.problems.append(
+                f"Neo4j is not up to date ({cause}). The crawl is stored; catch up with: {_export(crawl)}"
+            )
+        else:
+            crawl.closing_notes.append(totals.told(self._server.address))
+
+
+def _note_how_to_write(crawl: Crawl) -> None:
+    crawl.closing_notes.append(
+        f"Neo4j was not written. To write it, set NEO4J_URI={EXAMPLE} and NEO4J_PASSWORD,"
+        f" and crawl again or run: {_export(crawl)}"
+    )
+
+
+def _export(crawl: Crawl) -> str:
+    return f"scrapy export --neo4j {shlex.quote(str(crawl.options.db))}"

@@ -1,0 +1,64 @@
+"""`scrapy export`."""
+
+from __future__ import annotations
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scrapy.exceptions import UsageError
+
+from crawlproject.errors import UserError
+from crawlproject.inspection.command import InspectionCommand, say
+
+if TYPE_CHECKING:
+    from crawlproject.inspection.stored import StoredCrawl
+
+
+class Command(InspectionCommand):
+    def syntax(self) -> str:
+        return "[options] (FILE | --neo4j) [CRAWL]"
+
+    def short_desc(self) -> str:
+        return "Write a crawl's pages or links as CSV or JSON Lines, or its graph as GraphML or to Neo4j"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("file", nargs="?", metavar="FILE", help="ends in .csv, .jsonl or .graphml")
+        choice = parser.add_mutually_exclusive_group()
+        for table, text in (
+            ("pages", "a row for each page (the default, unless FILE has 'links' or 'edges' in its name)"),
+            ("links", "a row for each link"),
+        ):
+            choice.add_argument(f"--{table}", dest="table", action="store_const", const=table, help=text)
+        choice.add_argument("--neo4j", action="store_true", help="load the graph into the Neo4j at NEO4J_URI")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if opts.neo4j:
+            # There is no FILE, so what argparse took for it names the crawl.
+            args = [it for it in (opts.file, opts.crawl) if it is not None] + args
+            opts.crawl = None
+        elif opts.file is None:
+            raise UsageError("name a FILE that ends in .csv, .jsonl or .graphml, or give --neo4j")
+        super().run(args, opts)
+
+    def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
+        if opts.neo4j:
+            self._load_neo4j(crawl)
+        else:
+            from crawlproject.inspection.export import export
+
+            say(f"Wrote {export(crawl, Path(opts.file).expanduser(), opts.table)} to {opts.file}")
+        return 0
+
+    def _load_neo4j(self, crawl: StoredCrawl) -> None:
+        from crawlproject.neo4j_graph.address import EXAMPLE, read_address
+        from crawlproject.neo4j_graph.server import Server
+        from crawlproject.neo4j_graph.writer import GraphWriter
+
+        assert self.settings is not None
+        address = read_address(self.settings.get)
+        if address is None:
+            raise UserError(f"set NEO4J_URI, such as {EXAMPLE}, in the environment or with -s")
+        with closing(Server(address)) as server:
+            say(GraphWriter(server, crawl.db).write_all(finished=crawl.finished).told(address))
