@@ -27,9 +27,9 @@ def tidy(text: str) -> str:
     return line if line.isascii() else line.encode("utf-8", "replace").decode()
 
 
-def link_mark(file: str, surprises: Mapping[str, str]) -> bytes:
+def link_mark(plan: Plan, file: str, surprises: Mapping[str, str]) -> bytes:
     """Sums up how a file was linked. While this stays the same, so does the file."""
-    return fingerprint(file, (f"{key} {target}" for key, target in surprises.items()))
+    return fingerprint(plan.scope.summary, file, (f"{key} {target}" for key, target in surprises.items()))
 
 
 class _Target(NamedTuple):

@@ -65,13 +65,9 @@ _MENUS = (
 # XML lets these close themselves; in HTML they would swallow what follows.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noframes)(\s[^<>]*|)/>")
 _XML_STYLESHEET = re.compile(r"""<\?xml-stylesheet\s[^>]*?href\s*=\s*["']([^"']*)""")
-_XML_TAG_SUFFIX = "-"
+_STAND_INS = {"scrip-": "script", "ifram-": "iframe"}
 _ATTRIBUTE = re.compile(r"""([^\s=]+\s*=\s*)(['"]?)""")
 _NON_ASCII = re.compile(r"[^\x00-\x7f\udc80-\udcff]")
-_PROLOG = re.compile(
-    r"\ufeff?(?:\s|<!--.*?-->|<\?[^>]*>)*+(?:<!doctype[^>]*>)?(?:\s*<html(?:\s[^>]*)?>)?(?:\s*<head(?:\s[^>]*)?>)?",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 class Markup:
@@ -89,7 +85,7 @@ class Markup:
         if "\r" in text:
             text = text.replace("\r\n", "\n\n")
         if xml:
-            text = _SELF_CLOSED.sub(lambda it: f"<{it[1]}{_XML_TAG_SUFFIX}{it[2]}>", text)
+            text = _SELF_CLOSED.sub(lambda it: f"<{it[1][:-1]}-{it[2]}/>", text)
         self._document = turbohtml.parse(
             text, positions=False, source_locations=editable, allow_declarative_shadow_roots=False
         )
@@ -122,11 +118,6 @@ class Markup:
                 return charset
         return None
 
-    @property
-    def head_start(self) -> int:
-        prolog = _PROLOG.match(self.source)
-        return prolog.end() if prolog else 0
-
     @cached_property
     def text(self) -> str:
         """The words that a reader sees. It prunes the tree, so it comes after `scan`."""
@@ -144,9 +135,8 @@ class Markup:
         """Show `visit` each URL, and return its changes with those that a page needs to work from disk."""
         self._stays_online = stays_online
         self._anchors(visit)
-        tags = [*_BY_TAG, *(tag + _XML_TAG_SUFFIX for tag in ("script", "iframe") if self._xml)]
-        for element in self._document.iter_elements(tags):
-            self._element(element, element.tag.removesuffix(_XML_TAG_SUFFIX), visit)
+        for element in self._document.iter_elements([*_BY_TAG, *_STAND_INS] if self._xml else _BY_TAG):
+            self._element(element, _STAND_INS.get(element.tag, element.tag), visit)
         for element in self._document.select(_ANY_TAG_SELECTOR):
             self._rewrite(element, _ON_ANY_TAG | _BACKGROUND, visit)
         for found in _XML_STYLESHEET.finditer(self.source, 0, 4096) if self._xml else ():

@@ -20,6 +20,7 @@ class Plan:
     mirror: bool = False
     detect_traps: bool = True
     year: int = 9999
+    page_encoding: str = "utf-8"  # the start page's, which a script takes from disk unless it names its own
 
     def reads(self, media_type: str) -> bool:
         return media_type in (PARSED if self.mirror else PAGES)

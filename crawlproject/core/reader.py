@@ -11,6 +11,7 @@ from crawlproject.core.kinds import Kind
 from crawlproject.core.linker import Linker, Memory, link_mark, tidy
 from crawlproject.core.markup import Markup
 from crawlproject.core.plan import Plan
+from crawlproject.core.prolog import head_start
 
 _PRESCAN = 1024
 _XML_DECLARATION = re.compile(r"<\?xml\s[^>]*\?>")
@@ -63,19 +64,16 @@ class Reader:
             return reading
         sent = charsets.labelled(media.charset_of(document.content_type))
         if document.media_type in (media.SCRIPT, media.MANIFEST):
-            _read_script(document.body, sent, linker, reading)
+            self._read_script(document.body, sent, linker, reading)
             return reading
         read = _read_css if document.media_type == media.CSS else self._read_markup
         charset, text, changes = read(document, sent, linker, reading)
+        reading.encoding = charset.name
         if document.file:
-            reading.link_mark = link_mark(document.file, linker.surprises)
+            reading.link_mark = link_mark(self.plan, document.file, linker.surprises)
             if changes:
                 text, undo = edits.apply(text, changes)
-                reading.copy, reading.encoding, reading.undo = (
-                    charset.encode(text),
-                    charset.name,
-                    edits.pack(undo),
-                )
+                reading.copy, reading.undo = charset.encode(text), edits.pack(undo)
         return reading
 
     def _read_markup(
@@ -100,6 +98,15 @@ class Reader:
             self._describe(document, markup, reading)
         return charset, markup.source, changes
 
+    def _read_script(self, body: bytes, sent: Charset | None, linker: Linker, reading: Reading) -> None:
+        marked = charsets.marked(body)
+        text = (marked or sent or UTF8).decode(body)
+        scripts.scan(text, linker.visit)
+        all_utf8 = sent == UTF8 and self.plan.page_encoding == UTF8.name
+        if sent and not marked and not all_utf8 and (sent.is_wide or not text.isascii()):
+            # A byte order mark is the only way for a script to name its own encoding.
+            reading.copy = (BOM + text).encode("utf-8", "replace")
+
     def _describe(self, document: Document, markup: Markup, reading: Reading) -> None:
         plan = self.plan
         url = plan.query.clean(document.url)
@@ -121,9 +128,10 @@ def _declaration(markup: Markup, charset: Charset, xml: bool) -> Edit:
     if xml:
         found = _XML_DECLARATION.match(markup.source)
         return 0, found.end() if found else 0, f'<?xml version="1.0" encoding="{charset.name}"?>'
-    if charset == UTF8 and markup.head_start > _PRESCAN - 30:
+    at = head_start(markup.source)
+    if charset == UTF8 and at > _PRESCAN - 30:
         return 0, 0, BOM
-    return markup.head_start, markup.head_start, f'<meta charset="{charset.name}">'
+    return at, at, f'<meta charset="{charset.name}">'
 
 
 def _read_css(
@@ -139,12 +147,3 @@ def _read_css(
         found = _CHARSET_RULE.match(text)
         changes.append((0, found.end() if found else 0, BOM if sent.is_wide else f'@charset "{sent.name}";'))
     return charset, text, changes
-
-
-def _read_script(body: bytes, sent: Charset | None, linker: Linker, reading: Reading) -> None:
-    marked = charsets.marked(body)
-    text = (marked or sent or UTF8).decode(body)
-    scripts.scan(text, linker.visit)
-    if sent and sent != UTF8 and not marked and (sent.is_wide or not text.isascii()):
-        # A byte order mark is the only way for a script to name its own encoding.
-        reading.copy = (BOM + text).encode("utf-8", "replace")

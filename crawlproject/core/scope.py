@@ -55,6 +55,12 @@ class Scope:
         asked = _path_prefix(self.start)
         return asked if path_of(identity(self.home)).startswith(asked) else _path_prefix(self.home)
 
+    @cached_property
+    def summary(self) -> str:
+        """Equal for two scopes that take the same URLs."""
+        prefix = self.prefix if self.pages == "path" else ""
+        return "\n".join([self.site, self.pages, prefix, self.assets, self.allow, self.deny])
+
     def covers_page(self, url: str) -> bool:
         if not self._covers(self.pages, url):
             return False

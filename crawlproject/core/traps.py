@@ -24,9 +24,9 @@ _QUERY_TOKEN = re.compile(
     rf"(?<=[?&;])([^=&;]+=)(?:{_TOKEN}|([\d.]+)|[\w%-]{{12,}}|[0-9a-f]{{6,}})(?=[&;]|$)"
 )
 _DATE_WORDS = re.compile(
-    r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|mon|tue|wed|thu|fri|sat|sun|date|day|week|month|year)\b",
+    r"|mon|tue|wed|thu|fri|sat|sun|date|day|week|month|year)",
     re.IGNORECASE,
 )
 _DATED = re.compile(

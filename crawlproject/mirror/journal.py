@@ -33,6 +33,9 @@ class Journal:
     def remove(self, path: str) -> None:
         self._db.execute("INSERT INTO moves (path) VALUES (?)", (path,))
 
+    def cancel_move(self, path: str) -> None:
+        self._db.execute("DELETE FROM moves WHERE path = ? AND staged NOT NULL", (path,))
+
     def carry_out(self) -> None:
         """Call this right after a commit."""
         changes = self._db.execute("SELECT staged, path FROM moves ORDER BY id").fetchall()

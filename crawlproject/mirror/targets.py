@@ -78,7 +78,7 @@ class Targets:
         )
         for (url_id, path, mark), group in groupby(rows, key=lambda row: row[:3]):
             known = {key: target for *_, key, target in group if key is not None}
-            if link_mark(path, known) != mark:
+            if link_mark(plan, path, known) != mark:
                 yield url_id, known
 
     def _surprises(self, plan: Plan) -> Iterator[tuple[int, int, str, str]]:

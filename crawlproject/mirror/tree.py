@@ -100,5 +100,6 @@ class Tree:
         self._db.execute("DELETE FROM files WHERE id = ?", (url_id,))
         if path is None or os.path.isdir(f"{self.root}/{path}"):
             return []
+        self.journal.cancel_move(path)
         self.journal.remove(path)
         return [path]

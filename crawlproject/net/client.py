@@ -10,6 +10,7 @@ import aiohttp
 from yarl import URL
 
 from crawlproject.core import media
+from crawlproject.core.prolog import with_refresh
 from crawlproject.core.urls import extension_of, host_of
 from crawlproject.errors import UserError
 from crawlproject.net import guard
@@ -135,6 +136,8 @@ async def _receive(response: aiohttp.ClientResponse, ask: Ask, answer: Answer, i
             body.feed(data)
             data = await response.content.readany()
         answer.body, answer.spooled = body.finish()
+        if media_type in media.PAGES and "Refresh" in response.headers:
+            answer.body = with_refresh(answer.body, response.headers["Refresh"])
     except BaseException as error:
         body.discard()
         if type(error) in (OSError, PermissionError, FileNotFoundError):

@@ -90,6 +90,7 @@ class Crawl:
         self.queue = Queue(db, self.frontier, options.order, options.max_queue)
         self.pool = Pool(Context(plan, scratch=self.tree.journal.scratch if self.tree else None))
         self.move_home(home)
+        self.note_page_encoding(db.get("page_encoding") or plan.page_encoding)
         for url_id in self.tree.find_damage() if self.tree else ():
             if self.frontier.entry(url_id).state == State.DONE:
                 self.frontier.requeue(url_id)
@@ -116,6 +117,10 @@ class Crawl:
         self.frontier.gate = replace(self.frontier.gate, scope=scope)
         self.pool.context = replace(self.pool.context, plan=replace(self.plan, scope=scope))
         self.db.set(home=home)
+
+    def note_page_encoding(self, encoding: str) -> None:
+        self.pool.context = replace(self.pool.context, plan=replace(self.plan, page_encoding=encoding))
+        self.db.set(page_encoding=encoding)
 
     def settle(self, visit: Visit) -> None:
         """The visit is over, and its item has been through the pipelines."""
@@ -189,8 +194,10 @@ class Crawl:
     async def close(self) -> None:
         self.dispatcher.close()
         await self.pool.close()
-        if self.complete:
-            with self.guarded():
+        with self.guarded():
+            for wall in self.watch.walls:
+                self.recorder.retract(wall)
+            if self.complete:
                 runs.finish(self.db)
         self.commit()
         if self.tree and not self._broken:

@@ -195,9 +195,6 @@ class Examiner:
             visit.staged = stage(crawl.tree.journal.scratch, visit.reading.copy or body)
 
     def _met_wall(self, visit: Visit) -> None:
-        wall = visit.reading.wall
-        if wall:
-            self._crawl.recorder.retract(wall.fingerprint)
         host = urls.authority_of(visit.url)
         self._crawl.stop(
             f"{host} answers with a bot check in place of its pages; saved copies were kept."

@@ -98,6 +98,7 @@ class Recorder:
             )
         if entry.claim.roles & Role.START and not crawl.start_answered:
             crawl.start_answered = True
+            crawl.note_page_encoding(reading.encoding or crawl.plan.page_encoding)
             self._offer_sitemaps(entry)
         if visit.unchanged:
             frontier.replay(entry.id)

@@ -7,7 +7,6 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from crawlproject.core import media, urls, walls
-from crawlproject.core.kinds import Kind
 from crawlproject.core.reader import Document
 from crawlproject.errors import LimitError
 from crawlproject.net.messages import FetchError, Want
@@ -40,6 +39,7 @@ class Watch:
         self._probe: asyncio.Task[bool] | None = None
         self._recoveries = 0
         self._last_alike: tuple[bytes | None, int] = None, 0
+        self.walls: set[bytes] = set()
         self._verdicts: dict[bytes, asyncio.Task[bool]] = {}
 
     def is_home(self, url: str) -> bool:
@@ -110,19 +110,13 @@ class Watch:
         if wall is None:
             return False
         if wall.fingerprint not in self._verdicts:
-            if not (wall.worded or self._last_alike[1] >= _ALIKE_IN_A_ROW or self._lost_its_content(visit)):
+            replaces_a_copy = visit.lease.media_type is not None and visit.lease.wall != wall.fingerprint
+            if not (wall.worded or replaces_a_copy or self._last_alike[1] >= _ALIKE_IN_A_ROW):
                 return False
             self._verdicts[wall.fingerprint] = asyncio.create_task(self._ask_witness(visit, wall))
-        return await self._verdicts[wall.fingerprint]
-
-    def _lost_its_content(self, visit: Visit) -> bool:
-        lease, reading = visit.lease, visit.reading
-        if lease.media_type is None or (reading.wall and reading.wall.fingerprint == lease.wall):
-            return False
-        if lease.media_type not in media.PAGES or reading.title != lease.title or self._last_alike[1] > 1:
-            return True
-        had_links = f"SELECT 1 FROM refs WHERE src = ? AND kind = {Kind.LINK}"
-        return not reading.links and bool(self._crawl.db.value(had_links, lease.id))
+        if await self._verdicts[wall.fingerprint]:
+            self.walls.add(wall.fingerprint)
+        return wall.fingerprint in self.walls
 
     async def _ask_witness(self, visit: Visit, wall: walls.Wall) -> bool:
         crawl = self._crawl

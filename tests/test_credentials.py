@@ -1,0 +1,97 @@
+"""Logins work, and go nowhere else."""
+
+from base64 import b64encode
+
+import pytest
+
+from crawlproject.core.cookiefile import parse_cookies
+from crawlproject.errors import UserError
+from tests.running import crawl_words
+from tests.server import PNG, Reply, links, redirect
+
+SECRET = "s3cr3t-pw"
+BASIC = "Basic " + b64encode(f"ann:{SECRET}".encode()).decode()
+COOKIES = f"# Netscape HTTP Cookie File\n#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tlogin\t{SECRET}\n"
+
+
+@pytest.mark.parametrize("how", ["url", "settings", "cookies", "header"])
+def test_credentials_stay_with_their_origin(user, serve, how):
+    others = [serve({"*": PNG}), serve({"*": PNG}, host="127.0.0.2")]
+    pages = {
+        "/": links("/a") + "".join(f"<img src={it.url}i.png><img src=/to/{it.host}>" for it in others),
+        "/a": "a",
+    }
+    pages |= {f"/to/{it.host}": redirect(it.url + "j.png") for it in others}
+
+    def guarded(hit):
+        known = (
+            hit.headers["Authorization"] == BASIC
+            or SECRET in f"{hit.headers['Cookie']} {hit.headers['X-Key']}"
+        )
+        return pages.get(hit.path) if known else Reply("", 401)
+
+    site = serve({"*": guarded})
+    (user.folder.parent / "cookies.txt").write_text(COOKIES)
+    options = {
+        "url": {"start": f"http://ann:{SECRET}@{site.host}/"},
+        "settings": {"HTTPAUTH_USER": "ann", "HTTPAUTH_PASS": SECRET},
+        "cookies": {"cookies": "../cookies.txt"},
+        "header": {"DEFAULT_REQUEST_HEADERS": f'{{"X-Key": "{SECRET}"}}'},
+    }[how]
+    words = crawl_words(
+        "mirror", **{"start": site.url, "output": "copy", "assets": "any", "results": "r.txt"} | options
+    )
+    result = user.run(*words, "-L", "DEBUG", "-o", "items.jsonl")
+    assert user.files()["a.html"] == b"a"
+    assert [sorted(it.paths) for it in others] == [["/i.png", "/j.png"]] * 2
+    written = b"".join(path.read_bytes() for path in user.folder.rglob("*") if path.is_file())
+    elsewhere = result.out + result.err + "".join(str(hit.headers) for it in others for hit in it.hits)
+    for secret in (SECRET, BASIC[6:]):
+        assert secret not in elsewhere
+        assert secret.encode() not in written
+
+
+def test_logout_is_not_followed(user, serve):
+    page = '<a href="/bye">Log out</a><a href="/user/signout?x=1">x</a><a href="/go">y</a>' + links(
+        "/dialog-output"
+    )
+    site = serve({"/": page, "/go": redirect("/logout.php"), "*": "page"})
+    (user.folder / "cookies.txt").write_text(COOKIES)
+    assert "Skipped 3 URLs (logout)" in user.mirror(site.url, cookies="cookies.txt").out
+    assert sorted(site.paths) == ["/", "/dialog-output", "/go"]
+
+
+def test_a_proxy_with_a_password(user, serve):
+    proxy = serve(
+        {"*": lambda hit: "page" if hit.headers["Proxy-Authorization"] == BASIC else Reply("", 407)}
+    )
+    site = serve({})
+    user.env["http_proxy"] = f"http://ann:{SECRET}@{proxy.host}"
+    user.mirror(site.url)
+    assert user.files() == {"index.html": b"page"}
+    assert site.hits == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        ".example.org\tTRUE\t/\tTRUE\t0\tid\ta b\r\n",
+        "  example.org  true / TRUE 0.0 id a b ",
+        ".example.org\tTRUE\t/\tTRUE\t\tid\ta b",
+    ],
+)
+def test_cookie_files_as_people_save_them(line):
+    (cookie,) = parse_cookies(line)
+    assert (cookie.domain, cookie.secure, cookie.expires, cookie.name, cookie.value) == (
+        ".example.org",
+        True,
+        None,
+        "id",
+        "a b",
+    )
+
+
+def test_a_bad_cookie_line_is_named_and_not_shown():
+    with pytest.raises(UserError, match="line 2 is not") as error:
+        parse_cookies(f"# comment\nlogin={SECRET}")
+    assert SECRET not in str(error.value)
