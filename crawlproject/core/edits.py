@@ -29,7 +29,7 @@ def apply(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
 
 
 def pack(edits: list[Edit]) -> bytes:
-    return zlib.compress(json.dumps(edits).encode(), 1, wbits=10)
+    return zlib.compress(json.dumps(edits).encode(), 1, wbits=9)
 
 
 def unpack(packed: bytes) -> list[Edit]:

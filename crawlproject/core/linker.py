@@ -10,9 +10,11 @@ from urllib.parse import unquote
 from crawlproject.core import limits, names, urls
 from crawlproject.core.kinds import Kind
 from crawlproject.core.plan import ONLINE, Plan
+from crawlproject.core.priority import DEFAULT
 from crawlproject.core.traps import fingerprint
 from crawlproject.errors import LimitError
 
+_LINK = Kind.LINK
 _CACHED = 60_000
 _LONGEST_TEXT = 200
 _REWRITTEN = (Kind.LINK, Kind.ASSET, Kind.RELATED, Kind.FORM)
@@ -54,12 +56,12 @@ class Memory:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.folders: dict[tuple[str, str, str], dict[tuple[str, int], _Reference | None]] = {}
+        self.folders: dict[tuple[str, str, str], dict[tuple[str, int], _Reference]] = {}
         self.size = 0
         self.target = lru_cache(_CACHED // 2)(self._target)
-        self.text = lru_cache(_CACHED // 2)(self._text)
+        self.texts: dict[str, tuple[str, int]] = {}
 
-    def folder(self, base: str, saved_in: str, codec: str) -> dict[tuple[str, int], _Reference | None]:
+    def folder(self, base: str, saved_in: str, codec: str) -> dict[tuple[str, int], _Reference]:
         if self.size + len(self.folders) > _CACHED:
             self.folders.clear()
             self.size = 0
@@ -73,9 +75,15 @@ class Memory:
         rules = plan.priorities.for_host(url)
         return _Target(url, key, predicted, rules, plan.priorities.found_in("url", url, rules))
 
-    def _text(self, text: str) -> tuple[str, int]:
+    def read_text(self, text: str) -> tuple[str, int]:
+        """A link's text, tidied, and the priority rules that it meets."""
         line = tidy(text)
-        return line, self.plan.priorities.found_in("text", line)
+        found = line, self.plan.priorities.found_in("text", line)
+        if len(self.texts) >= _CACHED:
+            self.texts.clear()
+        if len(text) <= _LONGEST_TEXT:
+            self.texts[text] = found
+        return found
 
 
 class Linker:
@@ -83,7 +91,7 @@ class Linker:
 
     def __init__(self, memory: Memory, url: str, file: str | None, known: Mapping[str, str]) -> None:
         self._memory, self._file, self._known = memory, file, known
-        self._url = url
+        self._url, self._texts = url, memory.texts
         self._key = urls.identity(memory.plan.query.clean(url))
         self.links: dict[str, tuple[int, str]] = {}  # URL: its best priority, and that link's text
         self.others: dict[tuple[int, str], str] = {}  # (kind, URL): text
@@ -98,33 +106,33 @@ class Linker:
         )
 
     def visit(self, spelling: str, kind: int, text: str) -> str | None:
+        """This runs a million times on a large site, so the common case calls nothing."""
         path, mark, fragment = spelling.partition("#")
-        try:
-            reference = self._references[path, kind]
-        except KeyError:
-            reference = self._look_up(path, kind)
+        if not path and self._base == self._url:
+            return None
+        reference = self._references.get((path, kind)) or self._look_up(path, kind)
         if reference is None:
             return None
         url, key, predicted, rules, matches, respelt = reference
-        if kind == Kind.LIVE:
-            pass
-        elif key == self._key:
+        if key == self._key:
             if self._file and self._file != predicted and kind in _REWRITTEN:
                 respelt = self._respell(path, self._file)
-        else:
-            if kind == Kind.LINK:
-                text, in_text = self._memory.text(text[: _LONGEST_TEXT * 10])
-                priority = self._memory.plan.priorities.first(matches | rules & in_text)
-                if url not in self.links or priority < self.links[url][0]:
-                    self.links[url] = priority, text
-            else:
-                self.others.setdefault((kind, url), text)
-            if key in self._known and self._known[key] != predicted and kind in _REWRITTEN and self._file:
-                self.surprises[key] = self._known[key]
-                file, redirect_mark, redirect_fragment = self._known[key].partition("#")
-                respelt = self._respell(path, file)
-                if redirect_mark and not mark:
-                    return (respelt or path) + redirect_mark + redirect_fragment
+            return None if respelt is None else respelt + mark + fragment
+        if kind == _LINK:
+            text, in_text = self._texts.get(text) or self._memory.read_text(text)
+            matches |= rules & in_text
+            priority = self._memory.plan.priorities.first(matches) if matches else DEFAULT
+            best = self.links.get(url)
+            if best is None or priority < best[0]:
+                self.links[url] = priority, text
+        elif kind != Kind.LIVE:
+            self.others.setdefault((kind, url), text)
+        if key in self._known and self._known[key] != predicted and kind in _REWRITTEN and self._file:
+            self.surprises[key] = self._known[key]
+            file, redirect_mark, redirect_fragment = self._known[key].partition("#")
+            respelt = self._respell(path, file)
+            if redirect_mark and not mark:
+                return (respelt or path) + redirect_mark + redirect_fragment
         return None if respelt is None else respelt + mark + fragment
 
     def stays_online(self, spelling: str) -> bool:
@@ -137,15 +145,14 @@ class Linker:
         trimmed = path.strip(_SPACE)
         if not trimmed and (kind != Kind.LINK or self._base == self._url):
             return None
-        if trimmed[:5].lower() == "data:":
+        absolute = None if trimmed.startswith("data:") else urls.resolve(path, self._base, self._codec)
+        if absolute is None:
             return None
-        reference = None
-        if absolute := urls.resolve(path, self._base, self._codec):
-            target = self._memory.target(absolute, kind)
-            rewritten = self._file and kind != Kind.GUESS
-            reference = _Reference(
-                *target, self._respell(path, target.predicted, absolute) if rewritten else None
-            )
+        target = self._memory.target(absolute, kind)
+        rewritten = self._file and kind != Kind.GUESS
+        reference = _Reference(
+            *target, self._respell(path, target.predicted, absolute) if rewritten else None
+        )
         # Unlike the rest, these depend on more of the base than its folder.
         if trimmed.partition("?")[0].lower() not in ("", "http:", "https:"):
             self._references[path, kind] = reference

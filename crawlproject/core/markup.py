@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TypeAlias
 
@@ -39,7 +39,7 @@ _BY_TAG: dict[str, dict[str, Rewriter]] = {
     **{tag: {"src": attributes.asset} for tag in ("audio", "track", "embed", "bgsound")},
     **{tag: {"src": attributes.link} for tag in ("frame", "iframe")},
     **{tag: {"cite": attributes.live} for tag in ("blockquote", "q", "del", "ins")},
-    **{tag: {} for tag in ("meta", "style", "base", "param", "svg")},
+    **{tag: {} for tag in ("meta", "style", "base", "param", "svg", "title")},
 }
 _BACKGROUND: dict[str, Rewriter] = {"background": attributes.asset}
 _IN_SVG: dict[str, Rewriter] = _SVG_HREF | dict.fromkeys(
@@ -89,28 +89,29 @@ class Markup:
         self._document = turbohtml.parse(
             text, positions=False, source_locations=editable, allow_declarative_shadow_roots=False
         )
+        found = self._document.iter_elements([*_BY_TAG, *_STAND_INS] if xml else _BY_TAG)
+        self._elements = [(_STAND_INS.get(element.tag, element.tag), element) for element in found]
         self._edits: list[Edit] = []
         self.loads_text_files = False
         self.scripted = False
 
-    @cached_property
-    def _metas(self) -> list[Element]:
-        return list(self._document.iter_elements("meta"))
+    def _named(self, tag: str) -> Iterator[Element]:
+        return (element for name, element in self._elements if name == tag)
 
     @property
     def base(self) -> str | None:
-        element = next((it for it in self._document.iter_elements("base") if "href" in it.attrs), None)
+        element = next((it for it in self._named("base") if "href" in it.attrs), None)
         return None if element is None else element.attr("href")
 
     @property
     def title(self) -> str:
-        element = next(self._document.iter_elements("title"), None)
+        element = next(self._named("title"), None)
         return element.text if element is not None and element.closest("svg") is None else ""
 
     @property
     def charset(self) -> charsets.Charset | None:
         """The encoding that the first `<meta>` to name one declares."""
-        for meta in self._metas:
+        for meta in self._named("meta"):
             label = meta.attr("charset") or ""
             if not label and _equivalent(meta) == "content-type":
                 label = charset_of(meta.attr("content") or "")
@@ -135,8 +136,8 @@ class Markup:
         """Show `visit` each URL, and return its changes with those that a page needs to work from disk."""
         self._stays_online = stays_online
         self._anchors(visit)
-        for element in self._document.iter_elements([*_BY_TAG, *_STAND_INS] if self._xml else _BY_TAG):
-            self._element(element, _STAND_INS.get(element.tag, element.tag), visit)
+        for tag, element in self._elements:
+            self._element(element, tag, visit)
         for element in self._document.select(_ANY_TAG_SELECTOR):
             self._rewrite(element, _ON_ANY_TAG | _BACKGROUND, visit)
         for found in _XML_STYLESHEET.finditer(self.source, 0, 4096) if self._xml else ():
@@ -145,12 +146,12 @@ class Markup:
         return self._edits
 
     def _anchors(self, visit: Visitor) -> None:
-        elements = self._document.select("a[href], area[href]")
-        targets = [element.attr("href") or "" for element in elements]
+        elements = list(self._document.iter_elements(("a", "area")))
+        targets = [element.attr("href") for element in elements]
         texts = [element.text or _label(element) for element in elements]
-        changed = {}
+        changed: dict[str | None, str] = {}
         for target, text in dict.fromkeys(zip(targets, texts, strict=True)):
-            if (new := visit(target, Kind.LINK, text)) is not None:
+            if target is not None and (new := visit(target, Kind.LINK, text)) is not None:
                 changed[target] = new
         if changed:
             for element, target in zip(elements, targets, strict=True):

@@ -6,6 +6,7 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from crawlproject.core import media
@@ -33,16 +34,17 @@ def file_name(url: str, media_type: str, site: str) -> str:
     >>> file_name("https://cdn.example.org/manual", "application/pdf", "example.org")
     '_hosts/cdn.example.org/manual.pdf'
     """
-    *folders, name = map(_readable, path_of(url)[1:].split("/"))
+    folder, _, name = path_of(url).rpartition("/")
+    folders = _valid_folders(folder)
     if site_of(url) != site:
-        folders[:0] = [OTHER_HOSTS, authority_of(url)]
-    stem, extension = _split_extension(name or "index", media_type)
+        folders = (OTHER_HOSTS, _valid(authority_of(url)), *folders)
+    stem, extension = _split_extension(_readable(name) or "index", media_type)
     query = url.partition("?")[2]
     if query:
         stem += "@" + _readable(query)
-    path = "/".join([*map(_valid, folders), _valid(stem, extension)])
+    path = "/".join([*folders, _valid(stem, extension)])
     if len(path.encode()) > _PATH_BYTES:
-        return f"{_valid(folders[0])}/~{_tag('/'.join(folders))}/{_valid(stem, extension)}"
+        return f"{folders[0]}/~{_tag(folder)}/{_valid(stem, extension)}"
     return path
 
 
@@ -93,6 +95,11 @@ def _split_extension(name: str, media_type: str) -> tuple[str, str]:
     if ending in fitting or (media_type not in _STRICT and media.is_telling(ending)):
         return stem, "." + extension
     return name, "." + fitting[0] if fitting else ""
+
+
+@lru_cache(maxsize=1024)
+def _valid_folders(path: str) -> tuple[str, ...]:
+    return tuple(_valid(_readable(folder)) for folder in path.split("/")[1:])
 
 
 def _valid(stem: str, extension: str = "") -> str:

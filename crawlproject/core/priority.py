@@ -24,16 +24,20 @@ class PriorityRule:
     where: tuple[str, ...] = PLACES
 
     @cached_property
-    def _words(self) -> re.Pattern[str]:
+    def words(self) -> re.Pattern[str]:
         return re.compile("|".join(map(_keyword_pattern, self.keywords)))
 
+    @cached_property
+    def _endings(self) -> tuple[str, ...]:
+        return tuple("." + host for host in self.hosts)
+
     def covers(self, host: str) -> bool:
-        return not self.hosts or any(host == name or host.endswith("." + name) for name in self.hosts)
+        return not self.hosts or ("." + host).endswith(self._endings)
 
     def finds(self, place: str, text: str) -> bool:
         if not self.keywords:
             return True
-        return place in self.where and self._words.search(text.casefold()) is not None
+        return place in self.where and self.words.search(text) is not None
 
 
 def _keyword_pattern(keyword: str) -> str:
@@ -49,12 +53,18 @@ class Priorities:
 
     rules: tuple[PriorityRule, ...] = ()
 
+    @cached_property
+    def _any_keyword(self) -> re.Pattern[str]:
+        return re.compile("|".join(rule.words.pattern for rule in self.rules))
+
     def for_host(self, url: str) -> int:
         host = host_of(url)
         return sum(1 << index for index, rule in enumerate(self.rules) if rule.covers(host))
 
     def found_in(self, place: str, text: str, among: int = -1) -> int:
-        text = unquote(text) if place == "url" else text
+        text = (unquote(text) if place == "url" else text).casefold()
+        if not self._any_keyword.search(text):
+            return 0
         rules = enumerate(self.rules)
         return sum(1 << index for index, rule in rules if among >> index & 1 and rule.finds(place, text))
 

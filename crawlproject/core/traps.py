@@ -7,13 +7,15 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal, NamedTuple
 
 from crawlproject.core.urls import folder_of, origin_of
 
 _MOST_REPEATS = 5
 _MOST_SEGMENTS = 100
+# A page with more is an index, and too costly to compare.
+_MOST_LINKS = 1_000
 _SEPARATOR = re.compile(r"[/?&;]|%(?:25)*(?:2F|3F|26)", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
 _NO_DIGITS = str.maketrans("", "", "0123456789-")
@@ -112,6 +114,8 @@ def likenesses(
     url: str, body: bytes, text: Callable[[], str], links: Collection[str], assets: Collection[str], year: int
 ) -> list[Likeness]:
     """`text` gives the page's words, and `year` is the current one."""
+    if len(links) > _MOST_LINKS:
+        return []
     origin = origin_of(url)
     found = []
     folder = folder_of(url)
@@ -142,7 +146,7 @@ def _series(
     if not numbered:
         return
     dated = _DATED.search(url, start) is not None
-    shape = _dateless if dated else _letters
+    shape = _dateless_url if dated else _letters
     own = shape(url)
     suspects = tuple(link for link in numbered if shape(link) == own)
     if not suspects:
@@ -159,7 +163,12 @@ def _series(
 
 
 def _letters(url: str) -> str:
-    return _NUMBER.sub("", url)
+    return url.translate(_NO_DIGITS)
+
+
+@lru_cache(maxsize=4096)
+def _dateless_url(url: str) -> str:
+    return _dateless(url)
 
 
 def _dateless(text: str) -> str:
