@@ -50,13 +50,17 @@ class GraphWriter:
 
     def write_all(self, *, finished: bool) -> Totals:
         """Only a `finished` crawl knows which pages are no longer part of it."""
+        own = {url for (url,) in self._db.execute("SELECT url FROM nodes")}
+        held = self._server.transact(lambda tx: tx.run(cypher.LIST_PAGES, start=self._start).value())
+        if own.intersection(self._page_marks).difference(held):
+            # Someone has deleted what was written.
+            self._page_marks.clear()
+            self._link_marks.clear()
         self._write_pages(source.all_pages(self._db))
         self._write_links(source.outgoing(self._db), finished)
-        own = dict.fromkeys(url for (url,) in self._db.execute("SELECT url FROM nodes"))
         if finished:
-            held = self._server.transact(lambda tx: tx.run(cypher.LIST_PAGES, start=self._start).value())
             self._run_on([url for url in held if url not in own], *cypher.LEAVE)
-        self._run_on(own, cypher.COUNT_IN_DEGREES)
+        self._run_on(sorted(own), cypher.COUNT_IN_DEGREES)
         return Totals(len(own), self._db.value("SELECT count(*) FROM edges"))
 
     def _write_pages(self, rows: Iterable[PageRow]) -> None:
