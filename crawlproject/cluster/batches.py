@@ -15,7 +15,6 @@ BATCH = 32
 # A batch waits longer to fill while other jobs keep the workers busy.
 _IDLE_GATHER_SECONDS = 0.002
 _BUSY_GATHER_SECONDS = 0.025
-_DETOUR_SECONDS = 0.1
 
 _Waiting = list[tuple[Job, asyncio.Future[Outcome]]]
 
@@ -87,10 +86,6 @@ class Batches:
             reply = await self._connection.send(order, worker)
             if reply and reply.outcomes is not None:
                 outcomes, order, worker = reply.outcomes, collect, reply.worker
-            elif reply and reply.worker != worker and worker in await self._connection.workers():
-                # Dask gave the task to an idler worker, while ours still has the batch.
-                await asyncio.sleep(_DETOUR_SECONDS)
-                continue
             else:
                 outcomes = dict.fromkeys(left, Undone.LOST)
             for place, outcome in outcomes.items():

@@ -25,6 +25,7 @@ _WORKER = "crawlproject.cluster.worker"
 _CARRY_OUT = Task(None, pkgutil.resolve_name, f"{_WORKER}:carry_out")
 _CONNECT_SECONDS = 5
 _PARTING_SECONDS = 2
+_ROLL_CALL_SECONDS = 1
 _TICK_SECONDS = 0.25
 
 
@@ -80,11 +81,11 @@ class Connection:
             name = known.get(address, {}).get("name", address)
             fault = f"has {version}" if isinstance(version, str) else f"cannot load it ({version})"
             faults.append(f"worker {address if name == address else f'{name} at {address}'} {fault}")
-        more = f", and so do {len(faults) - 5} more" if len(faults) > 5 else ""
+        more = f", and {len(faults) - 5} more do not fit" if len(faults) > 5 else ""
         raise ClusterError(f"workers need crawlproject {VERSION}, but {', '.join(faults[:5])}{more}")
 
     async def send(self, order: Order, worker: str | None = None) -> Reply | None:
-        """Run one task, on `worker` if it is still there. None if Dask gave it up for its dying workers."""
+        """Run one task, on `worker` or else wherever Dask likes. None if it was lost with its worker."""
         try:
             future = self._client.submit(
                 operator.call,
@@ -93,14 +94,21 @@ class Connection:
                 pack(order),
                 key=f"{'collect' if worker else 'fetch'}-{uuid.uuid4().hex}",
                 workers=worker,
-                allow_other_workers=bool(worker),
             )
+            result = asyncio.ensure_future(future)
             try:
-                reply: Reply = pickle.loads(await future)
+                while not (await asyncio.wait([result], timeout=_ROLL_CALL_SECONDS))[0]:
+                    # Dask would keep the task until a worker of that address came back.
+                    if worker and worker not in await self.workers():
+                        return None
+                reply: Reply = pickle.loads(result.result())
             finally:
+                result.cancel()
                 future.release()
         except KilledWorker:
             return None
+        except ClusterError:
+            raise
         except Exception as error:
             if isinstance(error, CancelledError | OSError) or self._client.status != "running":
                 raise self._gone() from error
