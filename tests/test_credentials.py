@@ -91,7 +91,8 @@ def test_cookie_files_as_people_save_them(line):
     )
 
 
-def test_a_bad_cookie_line_is_named_and_not_shown():
+@pytest.mark.parametrize("start", ["login=", "example.org\tFALSE\t/\tFALSE\t2,000,000,000\tlogin\t"])
+def test_a_bad_cookie_line_is_named_and_not_shown(start):
     with pytest.raises(UserError, match="line 2 is not") as error:
-        parse_cookies(f"# comment\nlogin={SECRET}")
+        parse_cookies(f"# comment\n{start}{SECRET}")
     assert SECRET not in str(error.value)

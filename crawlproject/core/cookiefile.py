@@ -6,9 +6,10 @@ from http.cookiejar import Cookie
 from crawlproject.errors import UserError
 
 _HTTP_ONLY = "#HttpOnly_"
-# Tabs often become spaces on the way through an editor or a clipboard.
 _LINE = re.compile(
-    r"(\S+)\s+(TRUE|FALSE)\s+(\S+)\s+(TRUE|FALSE)\s+(?:(-?[\d.]+)\s+)?(\S+)(?:\s+(.*))?", re.IGNORECASE
+    r"(\S+)\t(TRUE|FALSE)\t([^\t]+)\t(TRUE|FALSE)\t"
+    r"(-?[0-9]{1,20}|)(?:\.[0-9]+)?\t([!-<>-~]+)(?:\t([^\0-\x1f]*))?",
+    re.IGNORECASE,
 )
 
 
@@ -19,7 +20,9 @@ def parse_cookies(text: str) -> list[Cookie]:
         line = line.strip().removeprefix(_HTTP_ONLY)
         if not line or line.startswith("#"):
             continue
-        found = _LINE.fullmatch(line)
+        # Tabs often become spaces on the way through an editor or a clipboard.
+        fields = line.split("\t") if "\t" in line else line.split(maxsplit=6)
+        found = _LINE.fullmatch("\t".join(map(str.strip, fields)))
         if not found:
             raise UserError(
                 f"line {number} is not in the cookies.txt format:"
@@ -44,7 +47,7 @@ def parse_cookies(text: str) -> list[Cookie]:
                 path=path,
                 path_specified=True,
                 secure=secure.upper() == "TRUE",
-                expires=max(int(expiry.partition(".")[0] or 0), 0) or None,
+                expires=max(int(expiry or 0), 0) or None,
                 discard=False,
                 comment=None,
                 comment_url=None,

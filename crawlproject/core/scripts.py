@@ -13,7 +13,7 @@ _ENDING = re.compile(
     r"""(?=(?:[?#][^\s"'`]{0,200})?\\?(["'`]))"""
 )
 _NAME = re.compile(r"(?:https?:)?[\w@%~+./-]*[\w%~+-]")
-_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'](\.{0,2}/[^\s"']{1,300})["']""")
+_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'](\.{0,2}/[\w@%~+./?=&-]{1,300})["']""")
 
 
 def scan(text: str, visit: Visitor) -> None:

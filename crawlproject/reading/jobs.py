@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from crawlproject.core.plan import Plan
 from crawlproject.core.reader import Document, Reader, Reading, restore
+from crawlproject.errors import LimitError
 from crawlproject.files import Staged, sha256_of, stage
 
 _reader_for = lru_cache(maxsize=2)(Reader)
@@ -43,7 +44,13 @@ class ReadAhead(NamedTuple):
 
 def read(context: Context, document: Document) -> tuple[Reading, Staged | None]:
     """Read a document and, if it belongs in the mirror, stage its copy."""
-    reading = _reader_for(context.plan).read(document, context.known)
+    try:
+        reading = _reader_for(context.plan).read(document, context.known)
+    except LimitError:
+        raise
+    except Exception as error:
+        # Otherwise one strange document would stop this crawl, and every resume of it.
+        raise LimitError(f"it cannot be read ({error!a})"[:200]) from error
     if not (document.file and context.scratch):
         return reading, None
     copy, reading.copy = reading.copy or document.body, None

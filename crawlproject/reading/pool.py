@@ -3,6 +3,7 @@
 import asyncio
 import os
 import pickle
+import socket
 import sys
 from collections import deque
 from collections.abc import Callable
@@ -36,6 +37,7 @@ class Pool:
         self.context = context
         self._read_inline = 0
         self._jobs: deque[_Job] = deque()
+        self._outbox: list[_Job] = []
         self._process: asyncio.subprocess.Process | None = None
         self._sent_context: Context | None = None
         self._collector: asyncio.Task[None] | None = None
@@ -78,7 +80,7 @@ class Pool:
                     self._resolve(None, UserError(f"cannot start a worker process: {error}"))
                 self._collector = None
                 return
-            self._process, self._sent_context = process, None
+            self._process, self._sent_context, self._outbox = process, None, []
             for job in self._jobs:
                 self._send(job)
             assert process.stdout
@@ -105,14 +107,22 @@ class Pool:
             future.set_result(result)
 
     def _send(self, job: _Job) -> None:
-        assert self._process
-        assert self._process.stdin
-        messages: list[tuple[object, object]] = [(job.function, job.argument)]
-        if job.context is not self._sent_context:
+        """The jobs of one turn of the event loop go together, since each write wakes the worker."""
+        if not self._outbox:
+            asyncio.get_running_loop().call_soon(self._flush)
+        self._outbox.append(job)
+
+    def _flush(self) -> None:
+        jobs, self._outbox = self._outbox, []
+        if not (jobs and self._process and self._process.stdin) or self._process.stdin.is_closing():
+            return
+        batch = []
+        for job in jobs:
+            batch.append(
+                (None if job.context is self._sent_context else job.context, job.function, job.argument)
+            )
             self._sent_context = job.context
-            messages.insert(0, (None, job.context))
-        if not self._process.stdin.is_closing():
-            self._process.stdin.writelines([pickle.dumps(it, pickle.HIGHEST_PROTOCOL) for it in messages])
+        self._process.stdin.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
 
     def _watch(self, oldest: asyncio.Future[Any] | None) -> None:
         if self._watchdog:
@@ -134,7 +144,7 @@ class WorkerLostError(LimitError):
 
 async def _start_worker() -> asyncio.subprocess.Process:
     package_home = str(Path(crawlproject.__file__).parents[1])
-    return await asyncio.create_subprocess_exec(
+    process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "crawlproject.reading.worker"),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
@@ -143,3 +153,7 @@ async def _start_worker() -> asyncio.subprocess.Process:
         | {"PYTHONPATH": os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), package_home]))},
         start_new_session=True,  # Ctrl-C is for the crawl to handle
     )
+    # With room for many documents on the way, neither process waits while the other is busy.
+    if process.stdin and (channel := process.stdin.get_extra_info("socket")):
+        channel.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 << 20)
+    return process

@@ -18,16 +18,15 @@ def main() -> None:
     context = None
     source = open(sys.stdin.fileno(), "rb", buffering=1 << 20)  # noqa: SIM115
     while True:
-        function, argument = pickle.load(source)
-        if function is None:
-            context = argument
-            continue
-        try:
-            reply = pickle.dumps((function(context, argument), None), pickle.HIGHEST_PROTOCOL)
-        except Exception as error:
-            reply = pickle.dumps((None, error))
-        sys.stdout.buffer.write(HEADER.pack(len(reply)) + reply)
-        sys.stdout.buffer.flush()
+        # Each answer is sent alone, so that the crawl knows which job a lost worker was on.
+        for new_context, function, argument in pickle.load(source):
+            context = new_context or context
+            try:
+                reply = pickle.dumps((function(context, argument), None), pickle.HIGHEST_PROTOCOL)
+            except Exception as error:
+                reply = pickle.dumps((None, error))
+            sys.stdout.buffer.write(HEADER.pack(len(reply)) + reply)
+            sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

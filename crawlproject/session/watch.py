@@ -6,6 +6,8 @@ import asyncio
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
+from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
+
 from crawlproject.core import media, urls, walls
 from crawlproject.core.reader import Document
 from crawlproject.errors import LimitError
@@ -136,7 +138,7 @@ class Watch:
                 return False
             document = Document(response.url, response.body, header(response, "Content-Type"), media.HTML)
             reading, _ = await crawl.pool.run(jobs.read, document, len(document.body))
-        except (FetchError, LimitError):
+        except (FetchError, LimitError, IgnoreRequest, DownloadCancelledError):
             return wall.worded
         now = reading.wall
         if now is None or now.fingerprint == witness.wall:

@@ -1,0 +1,39 @@
+"""`scrapy report`"""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from crawlproject.console import counted
+from crawlproject.inspection.command import InspectionCommand, say
+
+if TYPE_CHECKING:
+    from crawlproject.inspection.stored import StoredCrawl
+
+
+class Command(InspectionCommand):
+    def short_desc(self) -> str:
+        return "Write a crawl's report: broken links, pages and a picture of the link graph"
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "-o",
+            "--output",
+            default="report.html",
+            metavar="FILE",
+            help="the HTML file, which opens offline (default: %(default)s)",
+        )
+
+    def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
+        from crawlproject.inspection.output import result_file
+        from crawlproject.inspection.report.document import render
+        from crawlproject.inspection.report.figures import gather
+
+        with result_file(crawl, Path(opts.output).expanduser()) as file:
+            figures = gather(crawl)
+            file.writelines(render(crawl.home, figures))
+        pages, broken = counted(len(figures["pages"]["url"]), "page"), len(figures["broken"])
+        say(f"Wrote {opts.output}: {pages}, {counted(broken, 'broken URL')}.")
+        return 0

@@ -1,0 +1,49 @@
+"""`scrapy verify`"""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from crawlproject.errors import UserError
+from crawlproject.inspection.command import InspectionCommand
+
+if TYPE_CHECKING:
+    from crawlproject.inspection.stored import StoredCrawl
+
+
+class Command(InspectionCommand):
+    def short_desc(self) -> str:
+        return "Check offline that a mirror is whole"
+
+    def long_desc(self) -> str:
+        return (
+            "Check offline that every saved file is there and unchanged, and that every local link leads"
+            " to a file. The exit status is 1 if not, and the same crawl again repairs the copy."
+        )
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument(
+            "--broken-links",
+            action="store_true",
+            help="also fail on the site's own broken links and missing #anchors",
+        )
+        parser.add_argument(
+            "--ignore",
+            action="append",
+            default=[],
+            metavar="PATTERN",
+            help="a broken URL to accept, or a regular expression for some (may be repeated)",
+        )
+        parser.add_argument(
+            "--ignore-file", action="append", default=[], metavar="FILE", help="the same, one a line"
+        )
+
+    def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
+        from crawlproject.inspection.verify.ignoring import IgnoreList
+        from crawlproject.inspection.verify.verdict import verify
+
+        if (opts.ignore or opts.ignore_file) and not opts.broken_links:
+            raise UserError("an ignore list needs --broken-links")
+        ignored = IgnoreList(opts.ignore, opts.ignore_file) if opts.broken_links else None
+        return 0 if verify(crawl, ignored) else 1

@@ -1,0 +1,1 @@
+"""`report`: one HTML file. Python gathers the figures, and the scripts in `page/` show them."""

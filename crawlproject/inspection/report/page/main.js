@@ -1,0 +1,8 @@
+showOverview();
+showBroken();
+showRedirects();
+showOrphans();
+showTopPages();
+new PageTable(byId("pages"));
+// The drawing library follows this script.
+addEventListener("DOMContentLoaded", () => new Explorer());

@@ -1,0 +1,1 @@
+"""`serve`: a mirror under its original URLs."""

@@ -1,0 +1,1 @@
+"""`verify`: whether a mirror is whole, and whether the site's own links hold."""

@@ -1,0 +1,247 @@
+"""`report`, read in Chromium."""
+
+import html
+import random
+import re
+import threading
+
+import networkx
+import numpy
+import pytest
+from playwright.sync_api import expect
+
+from crawlproject.inspection.report.pagerank import pagerank
+from tests.running import User, crawl_words, wait_for
+from tests.server import Site, links, redirect
+
+HOSTILE = "</script><img src=x onerror=alert(1)><b>&amp; <!-- $site %{x}"
+
+
+def page(title, *targets):
+    return f"<title>{html.escape(title)}</title>{links(*targets)}"
+
+
+@pytest.fixture(scope="module")
+def college(tmp_path_factory):
+    """A site and its report."""
+    site = Site(
+        {
+            "/": page("Home", "/a", "/b", "/old", "/private", "/%3Cb%3Ex%26amp;") + '<img src="/none.png">',
+            "/a": page("Alpha", "/b", "/") + '<a href="/gone">Our offer</a>',
+            "/b": page("Beta", "/moved"),
+            "/old": redirect("/older", 301),
+            "/older": redirect("/c"),
+            "/c": page("Gamma", "/d", "/b"),
+            "/d": page("Delta"),
+            "/moved": redirect("/gone"),
+            "/%3Cb%3Ex%26amp;": page(HOSTILE) + f'<a href="/gone">{html.escape(HOSTILE)}</a>',
+            "/lonely": page("Lonely"),
+            "/robots.txt": "User-agent: *\nDisallow: /private",
+        }
+    )
+    site.routes["/sitemap.xml"] = f"<urlset><url><loc>{site.url}lonely</loc></url></urlset>"
+    user = User(tmp_path_factory.mktemp("college"))
+    user.mirror(site.url, sitemap="on")
+    site.stop()
+    user.run("report")
+    return user
+
+
+@pytest.fixture
+def read(tab):
+    """Opens a user's report. It must run without an error and ask for nothing but itself."""
+    trouble = []
+    tab.on("pageerror", trouble.append)
+    tab.on("dialog", trouble.append)
+    tab.on("console", lambda it: it.type == "error" and trouble.append(it.text))
+    tab.on("request", lambda it: it.url.endswith("/report.html") or trouble.append(it.url))
+
+    def open_report(user):
+        tab.goto((user.folder / "report.html").as_uri())
+        tab.wait_for_selector("#picture .point")
+
+    yield open_report
+    assert trouble == []
+
+
+def texts(tab, selector):
+    return [" ".join(text.split()) for text in tab.locator(selector).all_inner_texts()]
+
+
+def bars(tab, title):
+    return texts(tab, f".card:has(h3:text-is('{title}')) .bar")
+
+
+def click_node(tab, label):
+    place = tab.locator("#picture .textpoint").all_text_contents().index(label)
+    node = tab.locator("#picture .trace").last.locator(".point").nth(place)
+    node.hover(force=True)
+    tab.wait_for_selector("#picture .hovertext")
+    node.click(force=True)
+
+
+def test_overview_and_findings(college, read, tab):
+    read(college)
+    assert bars(tab, "Pages by level") == ["Start 1", "Level 1 7", "Level 2 3", "Orphans 1"]
+    assert bars(tab, "Answers by status") == [
+        "200 OK 8",
+        "301 Moved Permanently 1",
+        "302 Found 2",
+        "404 Not Found 2",
+    ]
+    assert re.fullmatch(r"text/html .* 7", bars(tab, "Fetched by type")[0])
+    tab.locator("summary", has_text="robots.txt").click()
+    expect(tab.locator("#overview details")).to_contain_text("-s ROBOTSTXT_OBEY=False/private")
+    assert [it.removeprefix("HTTP 404 Not Found") for it in texts(tab, "#broken summary")] == [
+        "/gonelinked from 3 pages",
+        "/none.pngasset used by 1 page",
+    ]
+    assert texts(tab, "#broken details li")[1:] == ["/aOur offer", "/b/movedby way of /moved", "/"]
+    assert texts(tab, "#redirects li")[0] == "/old 301 → /older 302 → /c 200"
+    assert texts(tab, "#orphans li") == ["/lonely"]
+    assert bars(tab, "By in-degree")[0] == "Beta 3"
+    assert bars(tab, "By PageRank")[0].startswith("/gone ")
+
+
+def test_the_table_is_searched_and_sorted(college, read, tab):
+    read(college)
+    tab.get_by_role("button", name="In-degree").press("Enter")
+    assert texts(tab, "tbody td:first-child")[:2] == ["/b", "/gone"]
+    tab.get_by_label("Search all pages").fill("TA")
+    assert texts(tab, "tbody td:nth-child(2)") == ["Beta", "Delta"]
+    tab.get_by_role("button", name="In-degree").press("Enter")
+    assert texts(tab, "tbody td:nth-child(2)") == ["Delta", "Beta"]
+    tab.locator("tbody button").first.press("Enter")
+    assert texts(tab, "#panel h3") == ["Delta"]
+
+
+def test_a_click_shows_a_pages_links_and_its_route_through_redirects(college, read, tab):
+    read(college)
+    click_node(tab, "c")
+    expect(tab.locator("#panel h3")).to_have_text("Gamma")
+    assert texts(tab, ".route li") == ["Home", "/old 301", "/older 302", "Gamma"]
+    assert texts(tab, ".sources li") == ["/older 302"]
+    assert texts(tab, ".targets li") == ["Beta", "Delta"]
+
+
+def test_colour_follows_depth_and_size_follows_in_degree(college, read, tab):
+    read(college)
+    trace = tab.evaluate("document.getElementById('picture').data.at(-1)")
+    colour, size = (dict(zip(trace["text"], trace["marker"][it], strict=True)) for it in ("color", "size"))
+    assert colour["a"] == colour["b"] == colour["c"]
+    assert len({colour[it] for it in ("index", "a", "d", "lonely")}) == 4
+    assert size["b"] > size["gone"] > size["a"] > size["lonely"]
+
+
+def test_the_picture_pans_and_zooms_by_keyboard_and_by_mouse(college, read, tab):
+    read(college)
+    picture = tab.locator("#picture")
+    in_sight = "document.getElementById('picture').layout.xaxis.range"
+    left, right = tab.evaluate(in_sight)
+    picture.press("+")
+    nearer = tab.evaluate(in_sight)
+    assert left < nearer[0] < nearer[1] < right
+    picture.press("ArrowRight")
+    assert tab.evaluate(in_sight)[0] > nearer[0]
+    picture.press("0")
+    assert tab.evaluate(in_sight) == [left, right]
+    picture.drag_to(
+        picture, source_position={"x": 205, "y": 5}, target_position={"x": 105, "y": 5}, force=True
+    )
+    assert tab.evaluate(in_sight) == pytest.approx([left + 100, right + 100], abs=2)
+    tab.mouse.wheel(0, -200)
+    wait_for(lambda: tab.evaluate(in_sight)[1] < right + 90)
+
+
+def test_a_sites_text_stays_text(college, read, tab):
+    read(college)
+    assert texts(tab, "#broken q")[0] == HOSTILE
+    assert HOSTILE in texts(tab, "tbody td")
+    click_node(tab, "<b>x%26amp;")
+    expect(tab.locator("#panel h3")).to_have_text(HOSTILE)
+    expect(tab.locator("#picture .hovertext")).to_contain_text(HOSTILE)
+    assert tab.locator("main img").count() == 0
+
+
+def test_a_large_site_is_grouped_and_every_page_is_within_reach_of_the_keyboard(serve, user, read, tab):
+    paths = [f"/{folder}/{n}" for folder in ("docs/api", "docs/guide", "blog") for n in range(100)]
+    paths += [f"/sql-{n}" for n in range(40)]
+    user.crawl(
+        "graph", serve({"/": links(*paths), "*": lambda hit: page(f"At {hit.path}.")}).url, scope="host"
+    )
+    user.run("report")
+    read(user)
+    assert texts(tab, "#panel li") == [
+        *(f"{folder} 100 pages" for folder in ("blog/", "docs/api/", "docs/guide/")),
+        "sql-* 40 pages",
+        "index",
+    ]
+    click_node(tab, "docs/api/")
+    expect(tab.locator("#trail")).to_contain_text("docs/api/")
+    sizes = [int(it.split()[0]) for it in texts(tab, "#panel li .number")]
+    assert sum(sizes) + tab.locator("#panel li").count() - len(sizes) == 100
+    assert tab.locator("#picture .textpoint").count() < 50
+
+    tab.get_by_label("Find a page in the graph").fill("guide/77")
+    for key in ("Tab", "Enter"):
+        tab.keyboard.press(key)
+    assert texts(tab, "#panel h3") == ["At /docs/guide/77."]
+    assert "77" in tab.locator("#picture .textpoint").all_text_contents()
+    for _ in range(3):
+        tab.keyboard.press("Escape")
+    assert texts(tab, "#trail") == ["Whole site"]
+
+    tab.get_by_role("button", name="Next").press("Enter")
+    assert texts(tab, ".pager span") == ["26–50 of 341"]
+
+
+def test_an_unfinished_crawl_says_so_and_has_its_in_degrees(serve, user, read, tab):
+    release = threading.Event()
+    site = serve({"/": page("Home", "/slow"), "/slow": lambda hit: release.wait(60) and "at last"})
+    crawl = user.launch(*crawl_words("mirror", site.url, output="copy"))
+    wait_for((user.copy / "index.html").exists)
+    assert "unfinished" in user.run("report", "copy").err
+    release.set()
+    user.finish(crawl)
+    read(user)
+    expect(tab.locator("p.notice")).to_contain_text("unfinished. It has 1 URL waiting")
+    assert bars(tab, "By in-degree")[0] == "/slow 1"
+
+
+def test_an_update_reports_what_is_no_longer_reached_and_forgets_its_links(serve, user, read, tab):
+    site = serve({"/": links("/a"), "/a": links("/gone")})
+    user.mirror(site.url)
+    site.routes["/"] = "no links"
+    user.mirror(site.url)
+    user.run("report")
+    read(user)
+    assert texts(tab, "#orphans li") == ["/a"]
+    expect(tab.locator("#broken")).to_contain_text("Nothing is broken")
+
+
+def test_every_page_that_links_to_a_broken_url_is_listed(serve, user, read, tab):
+    paths = [f"/{n}" for n in range(30)]
+    user.mirror(serve({"/": links(*paths)} | {path: page(path, "/gone") for path in paths}).url)
+    user.run("report")
+    read(user)
+    tab.locator("#broken").get_by_role("button", name="Show more").click()
+    assert texts(tab, "#broken details li a") == sorted(paths)
+
+
+@pytest.mark.parametrize(
+    "name", ["copy", "copy/index.html", "copy/.crawl/crawl.sqlite", "copy/a.html/r.html"]
+)
+def test_it_never_writes_over_the_crawl(college, name):
+    before = college.files()
+    (line,) = college.run("report", "-o", name, status=2).err.splitlines()
+    assert line.startswith(f"error: cannot write {name}: ")
+    assert college.files() == before
+
+
+def test_pagerank_agrees_with_the_solution_of_its_equations():
+    chance = random.Random(1)
+    targets = [chance.sample(range(60), chance.randrange(5)) for _ in range(60)]
+    graph = networkx.DiGraph(dict(enumerate(targets)))
+    matrix = networkx.google_matrix(graph, nodelist=range(60))
+    exact = numpy.linalg.matrix_power(matrix, 500)[0]
+    assert pagerank(targets) == pytest.approx(list(exact), abs=1e-5)
