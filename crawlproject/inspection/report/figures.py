@@ -47,7 +47,8 @@ def _outcome(state: str, status: int | None, reason: str) -> str:
 def _statuses(db: Database) -> list[tuple[str, str, int]]:
     rows = db.execute(
         "SELECT status, state = 'failed', count(*) FROM urls WHERE state IN ('done', 'checked')"
-        f" OR (state IN ('redirect', 'failed') AND roles != {Role.GUESS}) GROUP BY 1, 2 ORDER BY 1 NULLS LAST, 2"
+        f" OR (state IN ('redirect', 'failed') AND roles != {Role.GUESS})"
+        " GROUP BY 1, 2 ORDER BY 1 NULLS LAST, 2"
     )
     return [(_status_name(status, failed), "failed" if failed else "", n) for status, failed, n in rows]
 
