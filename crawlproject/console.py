@@ -58,9 +58,11 @@ class Console:
         self._out, self._redraws = out, out.isatty()
         self._progress: list[str] = []
         self._drawn = False
+        self._latest = 0, 0, ""
 
     def progress(self, done: int, total: int, url: str) -> None:
         """Shown by the next `flush`."""
+        self._latest = done, total, url
         share = done * 1000 // total / 10
         line = f"> {share:.1f}% ({done:,}/{total:,} urls are downloaded)"
         self._progress.append(line if self.hide_links else f"{line} - {printable(url)}")
@@ -90,7 +92,10 @@ class Console:
     def error(self, message: str) -> None:
         self._line(sys.stderr, f"error: {message}")
 
-    def end_progress(self) -> None:
+    def end_progress(self, *, complete: bool) -> None:
+        done, total, url = self._latest
+        if complete and done < total:  # the last URLs failed or were skipped
+            self.progress(done, done, url)
         self.flush()
         if self._drawn:
             write(self._out, "\n")

@@ -1,5 +1,6 @@
 """The mirror as a user meets it: what is saved, what is said, and how the options change it."""
 
+import csv
 import json
 import os
 import pty
@@ -207,6 +208,18 @@ def test_feed_export(user, serve):
         "/gone": "failed",
     }
     assert (items["/"]["title"], items["/"]["file"], items["/"]["depth"]) == ("Home", "index.html", 0)
+
+
+def test_a_csv_feed_holds_no_formula(user, serve):
+    site = serve({"/": "<title>=1+1</title>"})
+    user.run(*crawl_words("mirror", site.url), "-o", "items.csv")
+    (item,) = csv.DictReader((user.folder / "items.csv").read_text().splitlines())
+    assert item["title"] == "'=1+1"
+
+
+def test_progress_reaches_its_end_though_the_last_url_fails(user, serve):
+    result = user.mirror(serve({"/": links("/gone")}).url)
+    assert [line for line in result.out.splitlines() if line[0] == ">"][-1].startswith("> 100.0% (1/1 urls")
 
 
 def test_a_closed_pipe_does_not_stop_the_crawl(user, serve):

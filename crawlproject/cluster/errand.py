@@ -8,7 +8,7 @@ from crawlproject.core import media, names
 from crawlproject.core.limits import MIB
 from crawlproject.core.reader import Document
 from crawlproject.net.client import Client
-from crawlproject.net.messages import Answer, FetchError, Want
+from crawlproject.net.messages import Answer, FetchError, TooLargeError, Want
 from crawlproject.reading import jobs
 from crawlproject.reading.pool import Pool
 
@@ -24,7 +24,7 @@ async def run(job: Job, client: Client, pool: Pool, context: jobs.Context) -> Ou
     try:
         answer = await client.fetch(ask)
     except FetchError as error:
-        return Undone.TOO_LARGE if capped and "DOWNLOAD_MAXSIZE" in str(error) else error
+        return Undone.TOO_LARGE if capped and isinstance(error, TooLargeError) else error
     except Exception as error:
         return FetchError(f"{type(error).__name__}: {error}")
     page = job.page

@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import TextIO
 
 from crawlproject.console import counted
+from crawlproject.core.cells import as_text
 from crawlproject.errors import UserError
-from crawlproject.files import replacing
 from crawlproject.inspection import export_rows
 from crawlproject.inspection.export_graphml import write_graphml
+from crawlproject.inspection.output import result_file
 from crawlproject.inspection.stored import StoredCrawl
 
 _NAMES_LINKS = re.compile(r"(?<![a-z])(?:links|edges)(?![a-z])", re.IGNORECASE)
-# Where a spreadsheet would begin a formula. One in a language with decimal commas splits cells at ";".
-_FORMULA = re.compile(r"""(^|;)(?=[\s"]*[=+@-])|^(?=[\t\r])""")
 
 
 def export(crawl: StoredCrawl, path: Path, table: str | None) -> str:
@@ -26,17 +25,8 @@ def export(crawl: StoredCrawl, path: Path, table: str | None) -> str:
         raise UserError(f"cannot tell the format of {path}; end its name in .csv, .jsonl or .graphml")
     if table and ending == ".graphml":
         raise UserError(f"a GraphML file holds both pages and links; leave out --{table}")
-    if path.exists() and (not path.is_file() or path.samefile(crawl.db.path)):
-        what = "the crawl's own database" if path.is_file() else "not a regular file"
-        raise UserError(f"cannot write {path}: it is {what}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            return _write(crawl, file, ending, table or _table_named(path))
-    except FileExistsError as error:
-        raise UserError(f"cannot write {path}: {error.filename} is not a folder") from error
-    except OSError as error:
-        raise UserError(f"cannot write {path}: {error.strerror}") from error
+    with result_file(crawl, path) as file:
+        return _write(crawl, file, ending, table or _table_named(path))
 
 
 def _table_named(path: Path) -> str:
@@ -65,8 +55,7 @@ def _write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[obj
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        # The search is slow, and most text cannot match.
-        return value if value[:1].isalnum() and ";" not in value else _FORMULA.sub(r"\1'", value)
+        return as_text(value)
     return str(value).lower() if isinstance(value, bool) else value
 
 

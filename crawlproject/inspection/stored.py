@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from crawlproject.core.urls import QueryPolicy
 from crawlproject.errors import UserError
 from crawlproject.store.database import Database
 from crawlproject.store.location import find_database
@@ -25,6 +26,11 @@ class StoredCrawl:
             self.root = Path(named).expanduser().resolve()
         elif output := db.get("output"):
             self.root = (db.path.resolve().parent / output).resolve()
+
+    @property
+    def query(self) -> QueryPolicy:
+        stored = self.db.get("options")["query"]
+        return QueryPolicy(stored["strip"], tuple(stored["ignored"]))
 
     def mirror(self) -> Path:
         """The mirror folder, for work that needs one."""

@@ -121,7 +121,7 @@ def _state(crawl: StoredCrawl, record: _Record) -> str:
     if record.reason:
         words += f": {record.reason}"
     if record.status and str(record.status) not in record.reason:
-        words += " (304, unchanged)" if record.status == 304 else f" ({record.status})"
+        words += f" ({record.status})"
     if record.state == State.FAILED and record.transient:
         words += "; this may pass, and the next crawl tries again"
     return words + (", the start" if record.roles & Role.START else "")

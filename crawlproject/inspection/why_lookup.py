@@ -25,12 +25,10 @@ def look_up(crawl: StoredCrawl, pasted: str) -> tuple[str, int | None]:
         text = link[1]
     if url_id := _saved_file(crawl, text):
         return text, url_id
-    stored = crawl.db.get("options")["query"]
-    policy = urls.QueryPolicy(stored["strip"], tuple(stored["ignored"]))
     readings = list(_readings(crawl, text))
     if shorter := text.rstrip(_END_OF_SENTENCE).removeprefix("("):
         readings += _readings(crawl, shorter, required=False)
-    readings = [policy.clean(url) for url in readings]
+    readings = [crawl.query.clean(url) for url in readings]
     variants = [other for url in readings for other in _variants(url)]
     for url in readings + variants:
         if url_id := crawl.db.value("SELECT id FROM urls WHERE key = ?", urls.identity(url)):

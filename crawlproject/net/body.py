@@ -8,7 +8,7 @@ from typing import BinaryIO
 from crawlproject.core import limits, media
 from crawlproject.core.limits import MIB
 from crawlproject.files import Staged, scratch_name
-from crawlproject.net.messages import Ask, FetchError, Want
+from crawlproject.net.messages import Ask, FetchError, TooLargeError, Want
 from crawlproject.net.unpack import Unpacker
 
 _SPOOL_FROM = 1 * MIB
@@ -58,7 +58,7 @@ class Body:
 
     def _check_size(self, size: int) -> None:
         if 0 < self._ask.most_bytes < size:
-            raise FetchError(f"larger than DOWNLOAD_MAXSIZE ({self._ask.most_bytes:,} bytes)")
+            raise TooLargeError(f"larger than DOWNLOAD_MAXSIZE ({self._ask.most_bytes:,} bytes)")
         if self._must_fit and size > self._room:
             raise FetchError(f"larger than {self._room // MIB} MiB, the limit for a page")
 

@@ -56,3 +56,7 @@ class UnreachableError(NetworkError):
 
 class PrivateAddressError(FetchError):
     pass
+
+
+class TooLargeError(FetchError):
+    """The body has more than the `most_bytes` that were asked for."""

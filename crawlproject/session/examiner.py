@@ -164,6 +164,8 @@ class Examiner:
             return
         if await self._crawl.watch.is_wall(visit):
             self._met_wall(visit)
+        elif visit.reading.wall and self._crawl.stopping:
+            visit.again()  # it may be a bot check, and there is no asking now
         elif (
             lease.media_type not in (None, *media.PAGES) and media.expected_type(lease.url) not in media.PAGES
         ):

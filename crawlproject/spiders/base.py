@@ -186,7 +186,7 @@ class SiteSpider(CrawlSpider):
         if crawl is None:
             return
         await crawl.close()
-        self.console.end_progress()
+        self.console.end_progress(complete=crawl.complete)
         if crawl.start_answered:
             with crawl.guarded():
                 for line in summary(crawl):

@@ -3,6 +3,7 @@
 from typing import Any
 
 from scrapy.settings import BaseSettings
+from scrapy.settings.default_settings import FEED_EXPORTERS_BASE
 
 from crawlproject import __version__
 
@@ -57,6 +58,7 @@ DEFAULTS: dict[str, Any] = {
     "RETRY_EXCEPTIONS": ["crawlproject.net.messages.NetworkError"],
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "LOG_FORMATTER": "crawlproject.logs.LogFormatter",
+    "FEED_EXPORTERS_BASE": FEED_EXPORTERS_BASE | {"csv": "crawlproject.feeds.TextCsvExporter"},
     "SCHEDULER": "crawlproject.scheduler.FrontierScheduler",
     "ITEM_PROCESSOR": "crawlproject.pipelines.manager.SettlingPipelines",
     # Ours go in the _BASE settings, so that a user's own components add to them.

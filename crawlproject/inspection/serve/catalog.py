@@ -32,8 +32,7 @@ class Catalog:
     def __init__(self, crawl: StoredCrawl) -> None:
         self._db, self.home = crawl.db, crawl.home
         self._site = urls.site_of(crawl.home)
-        query = crawl.db.get("options")["query"]
-        self._query = urls.QueryPolicy(query["strip"], tuple(query["ignored"]))
+        self._query = crawl.query
 
     def address_of(self, url: str) -> str:
         url = urls.split_login(url)[0]
