@@ -182,7 +182,7 @@ def test_a_large_site_is_grouped_and_every_page_is_within_reach_of_the_keyboard(
     assert sum(sizes) + tab.locator("#panel li").count() - len(sizes) == 100
     assert tab.locator("#picture .textpoint").count() < 50
 
-    tab.get_by_label("Find a page in the graph").fill("guide/77")
+    tab.get_by_label("Find a page in the graph").press_sequentially("guide/77")
     for key in ("Tab", "Enter"):
         tab.keyboard.press(key)
     assert texts(tab, "#panel h3") == ["At /docs/guide/77."]

@@ -30,7 +30,8 @@ def serve(crawl: StoredCrawl, port: int | None) -> None:
     site = _Site(crawl.mirror(), Catalog(crawl))
     crawl.let_go()
     with _listen(port) as listener, suppress(KeyboardInterrupt):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job inherits SIGINT ignored
+            signal.signal(number, signal.default_int_handler)
         asyncio.run(_run(site, listener))
 
 

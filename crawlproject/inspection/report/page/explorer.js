@@ -8,12 +8,15 @@ class Explorer {
     this.query = byId("graph-search");
     this.picture = new Picture(byId("picture"), (item) => this.pick(item));
     this.query.oninput = () => this.showMatches();
-    this.query.onkeydown = ({ key }) =>
-      key === "Enter" && this.query.value && this.panel.querySelector(".entry")?.click();
+    this.query.addEventListener("keydown", ({ key }) => {
+      if (key === "Enter" && this.query.value) this.panel.querySelector(".entry")?.click();
+    });
     byId("zoom-in").onclick = () => this.picture.zoom(ZOOM_STEP);
     byId("zoom-out").onclick = () => this.picture.zoom(1 / ZOOM_STEP);
     byId("zoom-fit").onclick = () => this.picture.fit();
-    byId("graph").onkeydown = ({ key, target }) => key === "Escape" && target !== this.query && this.back();
+    byId("graph").addEventListener("keydown", ({ key, target }) => {
+      if (key === "Escape" && target !== this.query) this.back();
+    });
     document.addEventListener("showpage", ({ detail: page }) => {
       this.showPage(page);
       byId("graph").scrollIntoView();
