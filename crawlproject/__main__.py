@@ -1,11 +1,13 @@
 """The `crawlproject` command: `scrapy` with this project's settings, from any folder."""
 
+import gc
 import os
-
-from scrapy.cmdline import execute
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # imports leave no garbage, and looking for it takes a tenth of the start-up
+    from scrapy.cmdline import execute
+
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawlproject.settings")
     execute()
 

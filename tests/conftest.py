@@ -69,3 +69,20 @@ def jdk_url(tmp_path_factory):
     require(Path("/usr/share/doc/openjdk-17-doc/api/index.html").exists(), "openjdk-17-doc")
     with nginx.serve(JDK, tmp_path_factory.mktemp("nginx")) as server:
         yield server.url
+
+
+@pytest.fixture
+def copy_of(user, serve, tab):
+    """Mirrors a site, stops it and opens the copy. `tab.loaded` and `tab.missed` tell what it asked for."""
+    tab.loaded, tab.missed = [], []
+    tab.on("requestfinished", lambda request: tab.loaded.append(request.url))
+    tab.on("requestfailed", lambda request: tab.missed.append(request.url))
+
+    def mirror(routes, **options):
+        site = routes if hasattr(routes, "url") else serve(routes)
+        site.result = user.mirror(site.url, **options)
+        site.stop()
+        tab.goto((user.copy / "index.html").as_uri())
+        return site
+
+    return mirror

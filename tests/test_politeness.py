@@ -100,3 +100,12 @@ def test_connections_fall_when_a_host_slows_and_rise_when_it_recovers():
     assert pace.limit <= 4
     answer(2000, 0.03)
     assert pace.limit == 16
+
+
+def test_a_silent_host_is_given_up_before_each_url_has_had_its_retries(user, serve):
+    silent = serve({"*": Reply("late", delay=30)}, host="127.0.0.2")
+    site = serve({"/": links(*(f"{silent.url}{n}" for n in range(60)))})
+    result = user.crawl("graph", site.url, DOWNLOAD_TIMEOUT=0.5)
+    assert len(result.failures) == 60
+    assert max(silent.counts.values()) < 3
+    assert len(silent.paths) < 12

@@ -29,7 +29,9 @@ def apply(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
 
 
 def pack(edits: list[Edit]) -> bytes:
-    return zlib.compress(json.dumps(edits).encode(), 1, wbits=9)
+    # Setting up zlib's usual tables takes longer than packing a page's edits does.
+    packer = zlib.compressobj(1, wbits=9, memLevel=3)
+    return packer.compress(json.dumps(edits, check_circular=False).encode()) + packer.flush()
 
 
 def unpack(packed: bytes) -> list[Edit]:

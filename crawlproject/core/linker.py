@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from crawlproject.core import limits, names, urls
@@ -15,7 +15,7 @@ from crawlproject.core.traps import fingerprint
 from crawlproject.errors import LimitError
 
 _LINK = Kind.LINK
-_CACHED = 60_000
+_CACHED = 30_000
 _LONGEST_TEXT = 200
 _REWRITTEN = (Kind.LINK, Kind.ASSET, Kind.RELATED, Kind.FORM)
 _ABSOLUTE = re.compile(r"\s*https?://", re.IGNORECASE)
@@ -42,13 +42,8 @@ class _Target(NamedTuple):
     matches: int  # those of them that the URL meets
 
 
-class _Reference(NamedTuple):
-    url: str
-    key: str
-    predicted: str
-    rules: int
-    matches: int
-    respelt: str | None  # for the predicted file, without the fragment
+# A target's fields, and the new spelling for its predicted file, without the fragment.
+_Reference: TypeAlias = tuple[str, str, str, int, int, str | None]
 
 
 class Memory:
@@ -58,7 +53,8 @@ class Memory:
         self.plan = plan
         self.folders: dict[tuple[str, str, str], dict[tuple[str, int], _Reference]] = {}
         self.size = 0
-        self.target = lru_cache(_CACHED // 2)(self._target)
+        self._target_at = lru_cache(_CACHED // 2)(self._describe)
+        self._rooted_target = lru_cache(_CACHED // 2)(self._resolve)
         self.texts: dict[str, tuple[str, int]] = {}
 
     def folder(self, base: str, saved_in: str, codec: str) -> dict[tuple[str, int], _Reference]:
@@ -67,7 +63,17 @@ class Memory:
             self.size = 0
         return self.folders.setdefault((base, saved_in, codec), {})
 
-    def _target(self, absolute: str, kind: int) -> _Target:
+    def target(self, path: str, base: str, codec: str, kind: int) -> _Target | None:
+        """A menu's links stand in every folder, and mostly begin at the root, which is the same for all."""
+        if path.startswith(("/", "https://", "http://")):
+            return self._rooted_target(path, urls.origin_of(base), codec, kind)
+        return self._resolve(path, base, codec, kind)
+
+    def _resolve(self, path: str, base: str, codec: str, kind: int) -> _Target | None:
+        absolute = urls.resolve(path, base, codec)
+        return None if absolute is None else self._target_at(absolute, kind)
+
+    def _describe(self, absolute: str, kind: int) -> _Target:
         plan = self.plan
         url = plan.query.clean(absolute)
         key = urls.identity(url)
@@ -137,7 +143,10 @@ class Linker:
 
     def stays_online(self, spelling: str) -> bool:
         reference = self._look_up(spelling.partition("#")[0], Kind.ASSET)
-        return reference is not None and self._known.get(reference.key, reference.predicted) == ONLINE
+        if reference is None:
+            return False
+        _, key, predicted, *_ = reference
+        return self._known.get(key, predicted) == ONLINE
 
     def _look_up(self, path: str, kind: int) -> _Reference | None:
         if len(self.links) + len(self.others) > limits.REFERENCES:
@@ -145,25 +154,24 @@ class Linker:
         trimmed = path.strip(_SPACE)
         if not trimmed and (kind != Kind.LINK or self._base == self._url):
             return None
-        absolute = None if trimmed.startswith("data:") else urls.resolve(path, self._base, self._codec)
-        if absolute is None:
+        if trimmed.startswith("data:"):
             return None
-        target = self._memory.target(absolute, kind)
+        target = self._memory.target(path, self._base, self._codec, kind)
+        if target is None:
+            return None
         rewritten = self._file and kind != Kind.GUESS
-        reference = _Reference(
-            *target, self._respell(path, target.predicted, absolute) if rewritten else None
-        )
+        reference = (*target, self._respell(path, target.predicted) if rewritten else None)
         # Unlike the rest, these depend on more of the base than its folder.
         if trimmed.partition("?")[0].lower() not in ("", "http:", "https:"):
             self._references[path, kind] = reference
             self._memory.size += 1 + len(path) // 200
         return reference
 
-    def _respell(self, path: str, file: str, absolute: str | None = None) -> str | None:
+    def _respell(self, path: str, file: str) -> str | None:
         """How to write `path` so that it leads to `file` from disk, or None if it does so already."""
         assert self._file is not None
         if file == ONLINE:
-            return None if _ABSOLUTE.match(path) else absolute or urls.resolve(path, self._base, self._codec)
+            return None if _ABSOLUTE.match(path) else urls.resolve(path, self._base, self._codec)
         if _PLAIN_PATH.fullmatch(path):
             if posixpath.normpath(posixpath.join(posixpath.dirname(self._file), unquote(path))) == file:
                 return None

@@ -146,17 +146,15 @@ class Markup:
         return self._edits
 
     def _anchors(self, visit: Visitor) -> None:
-        elements = list(self._document.iter_elements(("a", "area")))
-        targets = [element.attr("href") for element in elements]
-        texts = [element.text or _label(element) for element in elements]
-        changed: dict[str | None, str] = {}
-        for target, text in dict.fromkeys(zip(targets, texts, strict=True)):
-            if target is not None and (new := visit(target, Kind.LINK, text)) is not None:
-                changed[target] = new
-        if changed:
-            for element, target in zip(elements, targets, strict=True):
-                if target in changed:
-                    self._set(element, "href", changed[target])
+        answers: dict[tuple[str, str], str | None] = {}
+        for element in self._document.iter_elements(("a", "area")):
+            if (target := element.attr("href")) is None:
+                continue
+            link = target, element.text or _label(element)
+            if link not in answers:
+                answers[link] = visit(target, Kind.LINK, link[1])
+            if (new := answers[link]) is not None:
+                self._set(element, "href", new)
 
     def _element(self, element: Element, tag: str, visit: Visitor) -> None:
         self._rewrite(element, _BY_TAG[tag], visit)
@@ -249,7 +247,9 @@ class Markup:
             return
         found = _ATTRIBUTE.match(self.source, start, end)
         opening, quote = (found[1], found[2] or '"') if found else (name + "=", '"')
-        escaped = _NON_ASCII.sub(lambda it: f"&#{ord(it[0])};", html.escape(value))
+        escaped = html.escape(value)
+        if not escaped.isascii():
+            escaped = _NON_ASCII.sub(lambda it: f"&#{ord(it[0])};", escaped)
         self._edits.append((start, end, f"{opening}{quote}{escaped}{quote}"))
 
 

@@ -17,6 +17,7 @@ OTHER_HOSTS = "_hosts"
 _NAME_BYTES = 200
 _PATH_BYTES = 700
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*#]')
+_NEEDS_QUOTING = re.compile(r"[^A-Za-z0-9_./-]")
 _DEVICE = re.compile(
     r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]|conin\$|conout\$)(?= *(?:\.|$))", re.IGNORECASE
 )
@@ -74,11 +75,11 @@ def relative_reference(source: str, target: str) -> str:
     >>> relative_reference("a/b/page.html", "a/my picture.png")
     '../my%20picture.png'
     """
-    here, there = source.split("/")[:-1], target.split("/")
-    shared = 0
-    while shared < min(len(here), len(there) - 1) and here[shared] == there[shared]:
-        shared += 1
-    return "../" * (len(here) - shared) + quote("/".join(there[shared:]), safe="/@=+!$")
+    folder, way_up = source[: source.rfind("/") + 1], ""
+    while not target.startswith(folder):
+        folder, way_up = folder[: folder.rfind("/", 0, -1) + 1], way_up + "../"
+    way_down = target[len(folder) :]
+    return way_up + (quote(way_down, safe="/@=+!$") if _NEEDS_QUOTING.search(way_down) else way_down)
 
 
 def _readable(part: str) -> str:

@@ -18,7 +18,6 @@ _MOST_SEGMENTS = 100
 _MOST_LINKS = 1_000
 _SEPARATOR = re.compile(r"[/?&;]|%(?:25)*(?:2F|3F|26)", re.IGNORECASE)
 _DIGIT = re.compile(r"\d")
-_NO_DIGITS = str.maketrans("", "", "0123456789-")
 _NUMBER = re.compile(r"-?\d+")
 _TOKEN = r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{8,}"
 _PATH_TOKEN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d)[A-Za-z0-9]{8,}(?:-[0-9a-f]{4,12})*(?=[/)]|$)")
@@ -36,7 +35,7 @@ _DATED = re.compile(
     r"|(?<![a-z])(?:cal|calendar|month|week|date)(?![a-z])",
     re.IGNORECASE,
 )
-_NEXT_DATE = re.compile(r"(?:next|previous) (?:day|week|month|year)", re.IGNORECASE)
+_NEXT_DATE = re.compile(r"(?:next|previous) (?:day|week|month|year)")
 
 Trap = Literal["growing", "session", "counter", "calendar", "far date", "series"]
 
@@ -146,14 +145,14 @@ def _series(
     if not numbered:
         return
     dated = _DATED.search(url, start) is not None
-    shape = _dateless_url if dated else _letters
+    shape = _dateless_url if dated else _without_digits
     own = shape(url)
     suspects = tuple(link for link in numbered if shape(link) == own)
     if not suspects:
         return
-    dated = dated or _NEXT_DATE.search(text()) is not None
+    dated = dated or _NEXT_DATE.search(text().lower()) is not None
     pattern = origin + _NUMBER.sub("*", url[start:])
-    words = _dateless(text()) if dated else text().translate(_NO_DIGITS)
+    words = _dateless(text()) if dated else _without_digits(text())
     mark = fingerprint(origin, words, set(links).difference(suspects), assets)
     yield Likeness("calendar" if dated else "series", pattern, mark, suspects)
     years = [int(it[1] or it[2]) for it in _DATED.finditer(url, start) if it[1] or it[2]]
@@ -162,8 +161,9 @@ def _series(
         yield Likeness("far date", pattern, fingerprint(pattern, words), beyond)
 
 
-def _letters(url: str) -> str:
-    return url.translate(_NO_DIGITS)
+def _without_digits(text: str) -> str:
+    # On bytes this is many times as fast.
+    return text.encode("utf-8", "replace").translate(None, b"0123456789-").decode()
 
 
 @lru_cache(maxsize=4096)

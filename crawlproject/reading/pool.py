@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 import crawlproject
@@ -116,13 +117,14 @@ class Pool:
         jobs, self._outbox = self._outbox, []
         if not (jobs and self._process and self._process.stdin) or self._process.stdin.is_closing():
             return
-        batch = []
+        # Unlike `dumps`, this hands over a large body as it is, without a copy.
+        pieces: list[bytes] = []
+        sink = SimpleNamespace(write=pieces.append)
         for job in jobs:
-            batch.append(
-                (None if job.context is self._sent_context else job.context, job.function, job.argument)
-            )
+            context = None if job.context is self._sent_context else job.context
+            pickle.dump((context, job.function, job.argument), sink, pickle.HIGHEST_PROTOCOL)
             self._sent_context = job.context
-        self._process.stdin.write(pickle.dumps(batch, pickle.HIGHEST_PROTOCOL))
+        self._process.stdin.writelines(pieces)
 
     def _watch(self, oldest: asyncio.Future[Any] | None) -> None:
         if self._watchdog:

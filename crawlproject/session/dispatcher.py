@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from crawlproject.session.crawl import Crawl
 
 _BACKLOG = 64
-_BACKLOG_BYTES = 24_000_000
+_BACKLOG_BYTES = 8_000_000
 
 
 @dataclass(slots=True)

@@ -61,6 +61,8 @@ class Examiner:
             visit.end(State.SKIPPED, Skip.IGNORED)
         elif isinstance(error, NetworkError):
             unreachable = isinstance(error, UnreachableError)
+            if self._crawl.watch.is_dead(visit.lease.origin) and not self._crawl.watch.is_home(visit.url):
+                visit.tries.retries = self._crawl.asker.retries
             await self._setback(visit, str(error), unreachable=unreachable)
             dead = unreachable or self._crawl.watch.is_failing(visit.lease.origin)
             if visit.state == State.FAILED and dead and not self._crawl.watch.is_home(visit.url):

@@ -83,7 +83,7 @@ def _connect(path: Path, write: bool) -> sqlite3.Connection:
         raise UserError(
             f"{path} was written by a newer crawlproject" if ours else f"{path} is not a crawl database"
         )
-    connection.execute("PRAGMA cache_size=-32768")
+    connection.execute("PRAGMA cache_size=-8192")
     if not write:
         connection.execute("PRAGMA query_only=ON")
         return connection
