@@ -54,7 +54,7 @@ function showOrphans() {
   const listed = orphans();
   const none = crawl.options.sitemap
     ? note("A link leads to every page that the sitemaps list.")
-    : note("Only a sitemap can reveal a page that no link leads to; ", code("-a sitemap=on"), " reads them.");
+    : note("Only a sitemap can reveal a page that no link leads to; ", code("-a sitemap=yes"), " reads them.");
   const orphan = (page) => pageButton(page, shortUrl(pages.url[page]));
   const cards = [
     listed.length ? card("No link leads here from the start", rows(listed, orphan)) : card("", none),
