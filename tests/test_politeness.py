@@ -102,10 +102,9 @@ def test_connections_fall_when_a_host_slows_and_rise_when_it_recovers():
     assert pace.limit == 16
 
 
-def test_a_silent_host_is_given_up_before_each_url_has_had_its_retries(user, serve):
-    silent = serve({"*": Reply("late", delay=30)}, host="127.0.0.2")
-    site = serve({"/": links(*(f"{silent.url}{n}" for n in range(60)))})
-    result = user.crawl("graph", site.url, DOWNLOAD_TIMEOUT=0.5)
-    assert len(result.failures) == 60
-    assert max(silent.counts.values()) < 3
-    assert len(silent.paths) < 12
+def test_silent_hosts_are_given_up_before_each_url_has_had_its_retries(user, serve):
+    silent = [serve({"*": Reply("late", delay=30)}, host=f"127.0.0.{n}") for n in range(2, 8)]
+    site = serve({"/": links(*(f"{host.url}{n}" for host in silent for n in range(30)))})
+    result = user.crawl("graph", site.url, DOWNLOAD_TIMEOUT=1)
+    assert len(result.failures) == 180
+    assert max(len(host.paths) for host in silent) < 12

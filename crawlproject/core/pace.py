@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-_FIRST_CONNECTIONS = 4
+FIRST_CONNECTIONS = 4
 # Slower than this many times the host's usual answer, plus the margin, means that it is under strain.
 _STRAIN_FACTOR = 3
 _STRAIN_MARGIN = 0.1
@@ -18,7 +18,7 @@ class Pace:
 
     most: int
     delay: float = 0.0  # between the starts of two requests
-    limit: float = _FIRST_CONNECTIONS
+    limit: float = FIRST_CONNECTIONS
     busy: int = 0
     not_before: float = 0.0
     _usual: float | None = None

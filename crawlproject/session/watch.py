@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scrapy.exceptions import DownloadCancelledError, IgnoreRequest
 
 from crawlproject.core import media, urls, walls
+from crawlproject.core.pace import FIRST_CONNECTIONS
 from crawlproject.core.reader import Document
 from crawlproject.errors import LimitError
 from crawlproject.net.messages import FetchError, Want
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from crawlproject.session.crawl import Crawl
 
 # So many URLs in a row must fail, on one host or on all, before more than they are in doubt.
-_STREAK_ON_HOST = 5
+_STREAK_ON_HOST = FIRST_CONNECTIONS  # a silent host is asked for no more until these are given up
 _STREAK_ANYWHERE = 20
 _ALIKE_IN_A_ROW = 8
 _MOST_RECOVERIES = 3  # with no good answer between them
@@ -101,7 +102,9 @@ class Watch:
         elif first:
             crawl.dispatcher.forget_failures()
             crawl.recorder.retry_failures()
-        self._failing.clear()
+        # If the start's site was well all along, other hosts' failures are their own and still count.
+        for origin in list(self._failing) if first else (urls.origin_of(home), ""):
+            self._failing.pop(origin, None)
         return bool(first)
 
     async def _trouble_with(self, url: str) -> str | None:
