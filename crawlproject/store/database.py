@@ -56,6 +56,10 @@ class Database:
         rows = [(name, json.dumps(value)) for name, value in values.items()]
         self.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
 
+    def widen_cache(self) -> None:
+        """For a crawl so large that most of its links must be looked up here."""
+        self.execute("PRAGMA cache_size=-163840")
+
     def commit(self) -> None:
         self.execute("COMMIT")
         self.execute("BEGIN")

@@ -66,6 +66,7 @@ class Entry(NamedTuple):
 
 
 _ENTRY = f"SELECT id, url, state, page, live, score, {', '.join(Claim._fields)} FROM urls WHERE "
+_SEEN = f"SELECT url, id, roles, coalesce(depth, {_FAR}), priority, tie, hops FROM urls WHERE key = ?"
 _COLUMNS = ("url", *Claim._fields, "node", "page", "state", "reason", "budgeted", "check_only")
 _INSERT = f"INSERT INTO urls (key, origin, {', '.join(_COLUMNS)}) VALUES (?, ?{', ?' * len(_COLUMNS)})"
 _REJUDGE = f"UPDATE urls SET {' = ?, '.join(_COLUMNS)} = ? WHERE id = ?"
@@ -97,11 +98,14 @@ class Frontier:
 
     def is_page(self, url: str) -> bool:
         """Whether a link to this URL was taken before."""
-        seen = self._seen.get(url)
-        roles = (
-            seen[1] if seen else self._db.value("SELECT roles FROM urls WHERE key = ?", urls.identity(url))
-        )
-        return bool(roles and roles & Role.PAGE)
+        if seen := self._seen.get(url):
+            return bool(seen[1] & Role.PAGE)
+        row = self._db.execute(_SEEN, (urls.identity(url),)).fetchone()
+        if row is None or not row[2] & Role.PAGE:
+            return False
+        if row[0] == url:  # the link is about to be offered, and need not be looked up again
+            self._remember(url, row[1:])
+        return True
 
     def offer(self, url: str, claim: Claim) -> int:
         url_id = self._offer(url, claim)
@@ -214,10 +218,16 @@ class Frontier:
         else:
             url_id = entry.id
             claim = self._merge(entry, url, claim)
+        self._remember(
+            url, (url_id, claim.roles, _or_far(claim.depth), claim.priority, claim.tie, claim.hops)
+        )
+        return url_id
+
+    def _remember(self, url: str, best: tuple[int, int, int, int, int, int]) -> None:
         if len(self._seen) >= _REMEMBERED:
             self._seen.clear()
-        self._seen[url] = url_id, claim.roles, _or_far(claim.depth), claim.priority, claim.tie, claim.hops
-        return url_id
+            self._db.widen_cache()
+        self._seen[url] = best
 
     def _merge(self, entry: Entry, url: str, offered: Claim) -> Claim:
         old, unreached = entry.claim, entry.state == State.UNREACHED
