@@ -58,7 +58,7 @@ class Database:
 
     def widen_cache(self) -> None:
         """For a crawl so large that most of its links must be looked up here."""
-        self.execute("PRAGMA cache_size=-163840")
+        self.execute("PRAGMA cache_size=-98304")  # a sort takes as much again
 
     def commit(self) -> None:
         self.execute("COMMIT")
