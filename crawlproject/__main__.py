@@ -5,7 +5,7 @@ import os
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # imports leave no garbage, and looking for it takes a tenth of the start-up
+    gc.set_threshold(20_000)  # imports leave little garbage, and looking for it slows the start
     from scrapy.cmdline import execute
 
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawlproject.settings")

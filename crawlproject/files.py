@@ -23,7 +23,7 @@ def scratch_name(folder: str) -> str:
 
 def stage(folder: str, content: bytes) -> Staged:
     path = scratch_name(folder)
-    with open(path, "wb", buffering=1 << 12) as file:  # a given size saves two system calls
+    with open(path, "wb", buffering=1 << 12) as file:  # a given size skips the test for a terminal
         file.write(content)
     return Staged(path, len(content), hashlib.sha256(content).hexdigest())
 

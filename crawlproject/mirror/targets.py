@@ -7,6 +7,7 @@ from itertools import groupby
 from crawlproject.core.kinds import Kind, Skip, State
 from crawlproject.core.linker import link_mark
 from crawlproject.core.plan import ONLINE, Plan
+from crawlproject.core.statuses import leads_elsewhere
 from crawlproject.core.urls import identity
 from crawlproject.mirror.tree import Tree
 from crawlproject.reading.pool import Pool
@@ -14,7 +15,6 @@ from crawlproject.store import graph
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
-_PERMANENT = (301, 308)
 # Links that stand on every page are met first, and only those matter.
 _MOST_LEARNED = 1_000
 _REWRITTEN = f"kind NOT IN ({Kind.GUESS}, {Kind.REDIRECT}, {Kind.LISTED}, {Kind.SITEMAP})"
@@ -31,8 +31,7 @@ class Targets:
             "SELECT url, state, reason, status, path FROM urls LEFT JOIN files USING (id) WHERE id = ?",
             (url_id,),
         ).fetchone()
-        # A page that sends us elsewhere for now, say to log in, keeps its good copy.
-        if state == State.REDIRECT and (path is None or status in _PERMANENT):
+        if leads_elsewhere(state, status, has_copy=path is not None):
             chain = graph.redirect_chain(self._db, url_id)
             fragment = next((fragment for _, fragment in reversed(chain) if fragment), "")
             for step, _ in reversed(chain):

@@ -1,7 +1,6 @@
 """Requests that are the crawl's own business, and what is common to all of its requests."""
 
 import time
-from http import HTTPStatus
 from typing import Any
 
 from scrapy import Request
@@ -12,6 +11,7 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.settings import SETTINGS_PRIORITIES
 
 from crawlproject.core import limits, pace, urls
+from crawlproject.core.statuses import status_name
 from crawlproject.net.messages import FetchError, Want
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -33,10 +33,7 @@ def retry_after(response: Response) -> float | None:
 
 
 def status_text(status: int) -> str:
-    try:
-        return f"HTTP {status} {HTTPStatus(status).phrase}"
-    except ValueError:
-        return f"HTTP {status}"
+    return f"HTTP {status_name(status)}"
 
 
 def cause_of(error: BaseException) -> str:

@@ -38,8 +38,7 @@ class Watch:
     def __init__(self, crawl: Crawl) -> None:
         self._crawl = crawl
         self._patience = crawl.crawler.settings.getfloat("OUTAGE_PATIENCE")
-        self._failing: dict[str, set[str]] = {}
-        self._failing_since: dict[str, float] = {}
+        self._failing: dict[str, dict[str, float]] = {}  # by origin and URL: when it first failed
         self._silence = crawl.crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         self._probe: asyncio.Task[bool] | None = None
         self._recoveries = 0
@@ -57,10 +56,8 @@ class Watch:
             self._failing.pop("", None)
 
     def failed(self, origin: str, url: str) -> None:
-        if origin not in self._failing:
-            self._failing_since[origin] = time.monotonic()
         for place in (origin, ""):
-            self._failing.setdefault(place, set()).add(url)
+            self._failing.setdefault(place, {}).setdefault(url, time.monotonic())
 
     def is_failing(self, origin: str) -> bool:
         return len(self._failing.get(origin, ())) >= _STREAK_ON_HOST
@@ -68,7 +65,7 @@ class Watch:
     def is_dead(self, origin: str) -> bool:
         """It has failed for as long as one URL's retries could take, so its other URLs get none."""
         patience = self._silence * self._crawl.asker.retries
-        return self.is_failing(origin) and time.monotonic() - self._failing_since[origin] >= patience
+        return self.is_failing(origin) and time.monotonic() - min(self._failing[origin].values()) >= patience
 
     async def was_outage(self, origin: str, url: str, *, unreachable: bool) -> bool:
         """A URL has used up its retries. True if the start's site was down too, so that it gets new ones."""

@@ -4,6 +4,7 @@ from http import HTTPStatus
 from typing import Any
 
 from crawlproject.core.kinds import REMEDIES, Kind, Role, State
+from crawlproject.core.statuses import status_name
 from crawlproject.inspection.broken import broken_urls, redirect_chains
 from crawlproject.inspection.report.pagerank import pagerank
 from crawlproject.inspection.stored import StoredCrawl
@@ -11,7 +12,6 @@ from crawlproject.store import routes
 from crawlproject.store.database import Database
 
 _EXAMPLES = 100
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
 def gather(crawl: StoredCrawl) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def _statuses(db: Database) -> list[tuple[str, str, int]]:
 def _status_name(status: int | None, failed: bool) -> str:
     if status is None:
         return "No answer"
-    name = f"{status} {_PHRASES.get(status, '')}".strip()
+    name = status_name(status)
     return f"{name}, but failed" if failed and status < HTTPStatus.BAD_REQUEST else name
 
 

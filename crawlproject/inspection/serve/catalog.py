@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 from crawlproject.core import urls
-from crawlproject.core.kinds import State
 from crawlproject.core.names import OTHER_HOSTS
+from crawlproject.core.statuses import leads_elsewhere
 from crawlproject.inspection.documents import SAVED_FILE, SavedFile
 from crawlproject.inspection.stored import StoredCrawl
 from crawlproject.store import graph
 
 _OTHER_HOSTS = f"/{OTHER_HOSTS}/"
-_PERMANENT = (301, 308)
 
 
 class Copy(NamedTuple):
@@ -59,7 +58,6 @@ class Catalog:
 
     def _urls_at(self, address: str) -> list[str]:
         """With either scheme, and for the site itself with and without `www.`."""
-
         places = [(it, address) for it in (urls.authority_of(self.home), self._site, "www." + self._site)]
         if address.startswith(_OTHER_HOSTS):
             authority, _, rest = address.removeprefix(_OTHER_HOSTS).partition("/")
@@ -74,8 +72,7 @@ class Catalog:
             " FROM urls LEFT JOIN files USING (id) WHERE id = ?",
             (url_id,),
         ).fetchone()
-        # As on disk, a page that redirects only for now keeps its good copy.
-        if state == State.REDIRECT and (sha256 is None or status in _PERMANENT):
+        if leads_elsewhere(state, status, has_copy=sha256 is not None):
             for target, fragment in graph.redirect_chain(self._db, url_id)[:1]:
                 key, onward = self._db.execute("SELECT key, url FROM urls WHERE id = ?", (target,)).fetchone()
                 # From http to https, say, the local address stays the same.
