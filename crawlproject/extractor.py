@@ -24,5 +24,5 @@ class PageLinks(LinkExtractor):
         self._filters = bool(allow or deny or allow_domains or deny_domains)
 
     def extract_links(self, response: Response) -> list[Link]:
-        links = [Link(url, text) for url, (_, text) in response.meta["visit"].reading.links.items()]
+        links = [Link(url, text) for url, (_, text) in response.meta["attempt"].parsed.links.items()]
         return [link for link in links if self.matches(link.url)] if self._filters else links

@@ -4,7 +4,7 @@ from typing import Any
 
 from scrapy.exporters import CsvItemExporter
 
-from crawlproject.core.cells import as_text
+from crawlproject.outputs.cells import as_text
 
 
 class TextCsvExporter(CsvItemExporter):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Self
 
-from crawlproject.core.kinds import State
-from crawlproject.session.visit import Visit
+from crawlproject.engine.attempt import Attempt
+from crawlproject.policy.kinds import State
 
 
 @dataclass
@@ -24,26 +24,26 @@ class Page:
     file: str | None = None  # its path in the mirror
 
     @classmethod
-    def of(cls, visit: Visit) -> Self:
-        lease = visit.lease
+    def of(cls, attempt: Attempt) -> Self:
+        lease = attempt.lease
         page = cls(
             url=lease.url,
-            state=str(visit.state or State.FAILED),
-            reason=str(visit.reason),
-            status=visit.status,
+            state=str(attempt.state or State.FAILED),
+            reason=str(attempt.reason),
+            status=attempt.status,
             depth=lease.depth,
             priority=lease.priority if lease.page else None,
-            media_type=visit.media_type,
-            size=visit.size,
-            title=lease.title if visit.unchanged else visit.reading.title or None,
-            location=visit.location or None,
-            unchanged=visit.unchanged,
-            links=list(visit.reading.links),
+            media_type=attempt.media_type,
+            size=attempt.size,
+            title=lease.title if attempt.unchanged else attempt.parsed.page.title or None,
+            location=attempt.location or None,
+            unchanged=attempt.unchanged,
+            links=list(attempt.parsed.links),
         )
         # Not a field, so that feeds leave it out.
-        page.__dict__["visit"] = visit
+        page.__dict__["attempt"] = attempt
         return page
 
 
-def visit_of(item: object) -> Visit | None:
-    return item.__dict__.get("visit") if isinstance(item, Page) else None
+def attempt_of(item: object) -> Attempt | None:
+    return item.__dict__.get("attempt") if isinstance(item, Page) else None

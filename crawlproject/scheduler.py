@@ -8,7 +8,7 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
-from crawlproject.session.crawl import WAKE
+from crawlproject.engine.crawl import WAKE
 from crawlproject.spiders.base import SiteSpider
 
 
@@ -48,8 +48,8 @@ class FrontierScheduler(BaseScheduler):
             return self._own.popleft()
         if crawl := self._spider.crawl:
             with crawl.guarded():
-                if visit := crawl.dispatcher.next_visit():
-                    return self._spider.request_for(visit)
+                if attempt := crawl.dispatcher.next_attempt():
+                    return self._spider.request_for(attempt)
         return None
 
     def _idle(self) -> None:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import psutil
 import pytest
 
-from crawlproject.cluster.errand import LARGEST_FILE
+from crawlproject.fetch.cluster.task import LARGEST_FILE
 from tests.cluster import Dask, all_results, crawl_all, stat, varied_routes
 from tests.running import crawl_words, wait_for
 from tests.server import Reply, links

@@ -4,8 +4,8 @@ from base64 import b64encode
 
 import pytest
 
-from crawlproject.core.cookiefile import parse_cookies
 from crawlproject.errors import UserError
+from crawlproject.parse.cookiefile import parse_cookies
 from tests.running import crawl_words
 from tests.server import PNG, Reply, links, redirect
 

@@ -337,7 +337,7 @@ def test_a_small_open_server_is_written_and_its_crash_loses_nothing(
 def test_the_driver_is_not_imported_without_a_server(user):
     user.env["PYTHONPROFILEIMPORTTIME"] = "1"
     imported = {line.rpartition("|")[2].strip() for line in user.crawl("graph").err.splitlines()}
-    assert "crawlproject.neo4j_graph.address" in imported
+    assert "crawlproject.outputs.neo4j.address" in imported
     assert "neo4j" not in imported
 
 

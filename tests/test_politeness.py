@@ -3,7 +3,7 @@
 import itertools
 import time
 
-from crawlproject.core.pace import Pace
+from crawlproject.engine.throttle import Throttle
 from tests.server import Reply, links
 
 
@@ -88,18 +88,18 @@ def test_a_server_that_allows_few_connections_gets_few(user, serve):
 
 
 def test_connections_fall_when_a_host_slows_and_rise_when_it_recovers():
-    pace, clock = Pace(most=16), itertools.count()
+    throttle, clock = Throttle(maximum=16), itertools.count()
 
     def answer(times, latency):
         for now in itertools.islice(clock, times):
-            pace.answered(now - 1, latency, now)
+            throttle.answered(now - 1, latency, now)
 
     answer(20, 0.03)
-    assert pace.limit == 16
+    assert throttle.limit == 16
     answer(3, 2.0)
-    assert pace.limit <= 4
+    assert throttle.limit <= 4
     answer(2000, 0.03)
-    assert pace.limit == 16
+    assert throttle.limit == 16
 
 
 def test_silent_hosts_are_given_up_before_each_url_has_had_its_retries(user, serve):

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from crawlproject.core.priority import parse_rules
+from crawlproject.policy.priority import parse_rules
 from crawlproject.spiders.defaults import DEFAULTS
 from tests.running import crawl_words, wait_for
 from tests.server import PNG, Reply, links, redirect

@@ -10,7 +10,7 @@ import numpy
 import pytest
 from playwright.sync_api import expect
 
-from crawlproject.inspection.report.pagerank import pagerank
+from crawlproject.analysis.report.pagerank import pagerank
 from tests.running import User, crawl_words, wait_for
 from tests.server import Site, links, redirect
 

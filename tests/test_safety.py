@@ -12,12 +12,13 @@ import brotli
 import psutil
 import pytest
 
-from crawlproject.core import limits
-from crawlproject.core.addresses import is_public
-from crawlproject.core.limits import MIB
-from crawlproject.net.client import Client
-from crawlproject.net.messages import Ask, FetchError, PrivateAddressError
-from crawlproject.net.unpack import zstd
+from crawlproject.fetch.client import Client
+from crawlproject.fetch.decompress import zstd
+from crawlproject.fetch.errors import FetchError, PrivateAddressError
+from crawlproject.fetch.exchange import HttpRequest
+from crawlproject.policy import limits
+from crawlproject.policy.addresses import is_public
+from crawlproject.policy.limits import MIB
 from tests.running import crawl_words
 from tests.server import Reply, links, redirect
 
@@ -38,7 +39,7 @@ def fetch(url, allow_private=True, **ask):
     async def once():
         client = Client(allow_private=allow_private)
         try:
-            return await client.fetch(Ask(url, **ask))
+            return await client.fetch(HttpRequest(url, **ask))
         finally:
             await client.close()
 

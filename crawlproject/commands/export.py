@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
+from crawlproject.analysis.command import AnalysisCommand, say
 from crawlproject.errors import UserError
-from crawlproject.inspection.command import InspectionCommand, say
 
 if TYPE_CHECKING:
-    from crawlproject.inspection.stored import StoredCrawl
+    from crawlproject.analysis.stored import StoredCrawl
 
 
-class Command(InspectionCommand):
+class Command(AnalysisCommand):
     def syntax(self) -> str:
         return "[options] (FILE | --neo4j) [CRAWL]"
 
@@ -46,15 +46,15 @@ class Command(InspectionCommand):
         if opts.neo4j:
             self._load_neo4j(crawl)
         else:
-            from crawlproject.inspection.export import export
+            from crawlproject.analysis.export import export
 
             say(f"Wrote {export(crawl, Path(opts.file).expanduser(), opts.table)} to {opts.file}")
         return 0
 
     def _load_neo4j(self, crawl: StoredCrawl) -> None:
-        from crawlproject.neo4j_graph.address import EXAMPLE, read_address
-        from crawlproject.neo4j_graph.server import Server
-        from crawlproject.neo4j_graph.writer import GraphWriter
+        from crawlproject.outputs.neo4j.address import EXAMPLE, read_address
+        from crawlproject.outputs.neo4j.server import Server
+        from crawlproject.outputs.neo4j.writer import GraphWriter
 
         assert self.settings is not None
         address = read_address(self.settings.get)

@@ -6,14 +6,14 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crawlproject.analysis.command import AnalysisCommand, say
 from crawlproject.console import counted
-from crawlproject.inspection.command import InspectionCommand, say
 
 if TYPE_CHECKING:
-    from crawlproject.inspection.stored import StoredCrawl
+    from crawlproject.analysis.stored import StoredCrawl
 
 
-class Command(InspectionCommand):
+class Command(AnalysisCommand):
     def short_desc(self) -> str:
         return "Write a crawl's report: broken links, pages and a picture of the link graph"
 
@@ -27,9 +27,9 @@ class Command(InspectionCommand):
         )
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.inspection.output import result_file
-        from crawlproject.inspection.report.document import render
-        from crawlproject.inspection.report.figures import gather
+        from crawlproject.analysis.output import result_file
+        from crawlproject.analysis.report.document import render
+        from crawlproject.analysis.report.figures import gather
 
         with result_file(crawl, Path(opts.output).expanduser()) as file:
             figures = gather(crawl)

@@ -5,16 +5,16 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+from crawlproject.analysis.command import AnalysisCommand
 from crawlproject.errors import UserError
-from crawlproject.inspection.command import InspectionCommand
 
 if TYPE_CHECKING:
-    from crawlproject.inspection.stored import StoredCrawl
+    from crawlproject.analysis.stored import StoredCrawl
 
 _PORTS = range(65_536)
 
 
-class Command(InspectionCommand):
+class Command(AnalysisCommand):
     def short_desc(self) -> str:
         return "Serve a mirror on this machine under its original URLs"
 
@@ -24,7 +24,7 @@ class Command(InspectionCommand):
         )
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.inspection.serve.server import serve
+        from crawlproject.analysis.serve.server import serve
 
         if opts.port is not None and opts.port not in _PORTS:
             raise UserError(f"--port must be from 0 to {_PORTS[-1]}, not {opts.port}")

@@ -5,14 +5,14 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
+from crawlproject.analysis.command import AnalysisCommand
 from crawlproject.errors import UserError
-from crawlproject.inspection.command import InspectionCommand
 
 if TYPE_CHECKING:
-    from crawlproject.inspection.stored import StoredCrawl
+    from crawlproject.analysis.stored import StoredCrawl
 
 
-class Command(InspectionCommand):
+class Command(AnalysisCommand):
     def short_desc(self) -> str:
         return "Check offline that a mirror is whole"
 
@@ -40,8 +40,8 @@ class Command(InspectionCommand):
         )
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.inspection.verify.ignoring import IgnoreList
-        from crawlproject.inspection.verify.verdict import verify
+        from crawlproject.analysis.verify.ignoring import IgnoreList
+        from crawlproject.analysis.verify.verdict import verify
 
         if (opts.ignore or opts.ignore_file) and not opts.broken_links:
             raise UserError("an ignore list needs --broken-links")

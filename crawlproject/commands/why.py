@@ -5,15 +5,15 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from crawlproject.inspection.command import InspectionCommand, say
+from crawlproject.analysis.command import AnalysisCommand, say
 
 if TYPE_CHECKING:
-    from crawlproject.inspection.stored import StoredCrawl
+    from crawlproject.analysis.stored import StoredCrawl
 
 _REFERRERS_SHOWN = 10
 
 
-class Command(InspectionCommand):
+class Command(AnalysisCommand):
     def syntax(self) -> str:
         return "[options] URL [CRAWL]"
 
@@ -27,7 +27,7 @@ class Command(InspectionCommand):
         )
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.inspection import why, why_lookup
+        from crawlproject.analysis import why, why_lookup
 
         url, url_id = why_lookup.look_up(crawl, opts.url)
         if url_id is None:

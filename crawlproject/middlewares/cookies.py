@@ -10,7 +10,7 @@ from scrapy.http.cookies import CookieJar
 from scrapy.utils.httpobj import urlparse_cached
 
 from crawlproject.component import Component
-from crawlproject.core.scope import is_public_suffix
+from crawlproject.policy.scope import is_public_suffix
 from crawlproject.spiders.base import SiteSpider
 
 

@@ -4,7 +4,7 @@ from scrapy import Request
 from w3lib.http import basic_auth_header
 
 from crawlproject.component import Component
-from crawlproject.core import urls
+from crawlproject.policy import urls
 from crawlproject.spiders.base import SiteSpider
 
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"

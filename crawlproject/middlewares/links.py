@@ -23,12 +23,12 @@ class LinksMiddleware(Component):
                 yield output
 
     def _take(self, request: Request) -> None:
-        visit, rule = request.meta.pop("link_of")
+        attempt, rule = request.meta.pop("link_of")
         url: str | None = request.url
-        if url not in visit.reading.links:
-            url = frontier_url(request.url, visit.url, self.spider.options.query)
+        if url not in attempt.parsed.links:
+            url = frontier_url(request.url, attempt.url, self.spider.options.query)
         if url is None:
             return
-        visit.followed[url] = rule
+        attempt.followed[url] = rule
         if request.headers or request.cookies or request.cb_kwargs or request.meta.keys() - _PLAIN_META:
-            visit.requests[url] = request
+            attempt.requests[url] = request

@@ -8,37 +8,41 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from crawlproject.component import Component
-from crawlproject.core import limits, urls
-from crawlproject.net.messages import NetworkError
-from crawlproject.session.asking import SLOW_DOWN, retry_after
-from crawlproject.session.crawl import Crawl
+from crawlproject.engine.crawl import Crawl
+from crawlproject.engine.requests import SLOW_DOWN, retry_after
+from crawlproject.fetch.errors import NetworkError
+from crawlproject.policy import limits, urls
 
 
 class PolitenessMiddleware(Component):
     def process_request(self, request: Request) -> Awaitable[None] | None:
         crawl = self.spider.crawl
-        if "want" in request.meta or request.meta.get("dont_obey_robotstxt") or crawl is None:
+        if "body_policy" in request.meta or request.meta.get("dont_obey_robotstxt") or crawl is None:
             return None
         return _check_robots(crawl, request)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        crawl, visit = self.spider.crawl, request.meta.get("visit")
-        if crawl and visit and visit.downloading:
-            pace, now = crawl.dispatcher.host(visit.lease.origin).pace, time.monotonic()
+        crawl, attempt = self.spider.crawl, request.meta.get("attempt")
+        if crawl and attempt and attempt.downloading:
+            throttle, now = crawl.dispatcher.host(attempt.lease.origin).throttle, time.monotonic()
             if response.status in SLOW_DOWN:
-                pace.refused(visit.started, now, min(retry_after(response) or 0, limits.RETRY_AFTER_SECONDS))
+                throttle.refused(
+                    attempt.started, now, min(retry_after(response) or 0, limits.RETRY_AFTER_SECONDS)
+                )
             else:
-                pace.answered(visit.started, request.meta.get("download_latency", 0), now)
-            visit.body_bytes = len(response.body)
-            crawl.dispatcher.downloaded(visit)
+                throttle.answered(attempt.started, request.meta.get("download_latency", 0), now)
+            attempt.body_bytes = len(response.body)
+            crawl.dispatcher.downloaded(attempt)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        crawl, visit = self.spider.crawl, request.meta.get("visit")
-        if crawl and visit and visit.downloading:
+        crawl, attempt = self.spider.crawl, request.meta.get("attempt")
+        if crawl and attempt and attempt.downloading:
             if isinstance(exception, NetworkError):
-                crawl.dispatcher.host(visit.lease.origin).pace.refused(visit.started, time.monotonic())
-            crawl.dispatcher.downloaded(visit)
+                crawl.dispatcher.host(attempt.lease.origin).throttle.refused(
+                    attempt.started, time.monotonic()
+                )
+            crawl.dispatcher.downloaded(attempt)
 
 
 async def _check_robots(crawl: Crawl, request: Request) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from scrapy.exceptions import NotConfigured
 
 from crawlproject.component import Component
-from crawlproject.core.ordinals import ordinal
+from crawlproject.engine.crawl import Crawl, crawl_opened
 from crawlproject.errors import UserError
 from crawlproject.files import write_atomically
-from crawlproject.session.crawl import Crawl, crawl_opened
+from crawlproject.outputs.ordinals import ordinal
 from crawlproject.spiders.base import SiteSpider
 from crawlproject.store import graph
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from scrapy.pipelines import ItemPipelineManager
 
-from crawlproject.items import visit_of
+from crawlproject.items import attempt_of
 from crawlproject.spiders.base import SiteSpider
 
 
@@ -13,6 +13,6 @@ class SettlingPipelines(ItemPipelineManager):
         try:
             return await super().process_item_async(item)
         finally:
-            spider, visit = self.crawler and self.crawler.spider, visit_of(item)
-            if visit and isinstance(spider, SiteSpider) and spider.crawl:
-                spider.crawl.settle(visit)
+            spider, attempt = self.crawler and self.crawler.spider, attempt_of(item)
+            if attempt and isinstance(spider, SiteSpider) and spider.crawl:
+                spider.crawl.settle(attempt)

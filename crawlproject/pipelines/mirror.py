@@ -7,13 +7,13 @@ from typing import Any
 from scrapy.exceptions import NotConfigured
 
 from crawlproject.component import Component
-from crawlproject.core import media, urls
-from crawlproject.core.kinds import Role, State
-from crawlproject.core.reader import Document
-from crawlproject.items import visit_of
-from crawlproject.mirror.tree import Tree
-from crawlproject.reading import jobs
-from crawlproject.session.crawl import Crawl
+from crawlproject.engine.crawl import Crawl
+from crawlproject.items import attempt_of
+from crawlproject.outputs.mirror.tree import Tree
+from crawlproject.parse import jobs
+from crawlproject.parse.parser import Document
+from crawlproject.policy import media, urls
+from crawlproject.policy.kinds import Role, State
 from crawlproject.spiders.base import SiteSpider
 
 _RELINKED_AT_ONCE = 64
@@ -26,17 +26,17 @@ class MirrorPipeline(Component):
         super().__init__(spider)
 
     def process_item(self, item: Any) -> Any:
-        crawl, visit = self.spider.crawl, visit_of(item)
-        if not (crawl and crawl.tree and visit and visit.state == State.DONE):
+        crawl, attempt = self.spider.crawl, attempt_of(item)
+        if not (crawl and crawl.tree and attempt and attempt.state == State.DONE):
             return item
-        lease = visit.lease
+        lease = attempt.lease
         with crawl.guarded():
-            if visit.staged and visit.wanted:
+            if attempt.staged and attempt.wanted:
                 key = urls.identity(lease.url)
-                visit.file = crawl.tree.keep(
-                    lease.id, key, visit.wanted, visit.staged, visit.content_type, visit.reading
+                attempt.file = crawl.tree.keep(
+                    lease.id, key, attempt.wanted, attempt.staged, attempt.content_type, attempt.parsed
                 )
-            item.file = visit.file or crawl.tree.path_of(lease.id)
+            item.file = attempt.file or crawl.tree.path_of(lease.id)
         return item
 
     async def close_spider(self) -> None:
@@ -45,7 +45,7 @@ class MirrorPipeline(Component):
             return
         with crawl.guarded():
             crawl.tree.forget_missing()
-            crawl.tree.naming.settle(urls.origin_of(crawl.plan.scope.home))
+            crawl.tree.naming.settle(urls.origin_of(crawl.config.scope.home))
             crawl.commit()
             await _relink(crawl, crawl.tree)
             start = "SELECT path, url FROM urls JOIN files USING (id) WHERE roles & ? AND state = 'done'"
@@ -57,7 +57,7 @@ class MirrorPipeline(Component):
 async def _relink(crawl: Crawl, tree: Tree) -> None:
     """Run the same rewriter again on the documents whose targets did not turn out as predicted."""
     assert crawl.targets
-    waiting = crawl.targets.wrongly_linked(crawl.plan)
+    waiting = crawl.targets.wrongly_linked(crawl.config)
     while crawl.complete and (batch := list(islice(waiting, _RELINKED_AT_ONCE))):
         await asyncio.gather(*(_relink_file(crawl, tree, url_id, known) for url_id, known in batch))
         crawl.commit()

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from scrapy.exceptions import NotConfigured
 
 from crawlproject.component import Component
-from crawlproject.items import visit_of
-from crawlproject.neo4j_graph.address import EXAMPLE, read_address
-from crawlproject.session.crawl import Crawl, crawl_opened, describe
+from crawlproject.engine.crawl import Crawl, crawl_opened, describe
+from crawlproject.items import attempt_of
+from crawlproject.outputs.neo4j.address import EXAMPLE, read_address
 from crawlproject.spiders.base import SiteSpider
 
 if TYPE_CHECKING:
-    from crawlproject.neo4j_graph.background import BackgroundWriter
+    from crawlproject.outputs.neo4j.background import BackgroundWriter
 
 _POLL_SECONDS = 0.02
 
@@ -27,7 +27,7 @@ class Neo4jPipeline(Component):
             if spider.options.preset.shows_graph:
                 spider.crawler.signals.connect(_note_how_to_write, crawl_opened)
             raise NotConfigured
-        from crawlproject.neo4j_graph.server import Server
+        from crawlproject.outputs.neo4j.server import Server
 
         super().__init__(spider)
         self._server = Server(address)
@@ -36,8 +36,8 @@ class Neo4jPipeline(Component):
         spider.crawler.signals.connect(self._opened, crawl_opened)
 
     def process_item(self, item: Any) -> Any:
-        if visit := visit_of(item):
-            self._uncommitted.append(visit.lease.id)
+        if attempt := attempt_of(item):
+            self._uncommitted.append(attempt.lease.id)
         return item
 
     async def close_spider(self) -> None:
@@ -53,7 +53,7 @@ class Neo4jPipeline(Component):
         crawl.after_commit.append(self._committed)
 
     def _committed(self) -> None:
-        from crawlproject.neo4j_graph.background import BackgroundWriter
+        from crawlproject.outputs.neo4j.background import BackgroundWriter
 
         if self._writer is None:
             self._writer = BackgroundWriter(self._server, self.spider.options.db)

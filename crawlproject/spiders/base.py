@@ -16,18 +16,19 @@ from twisted.python.failure import Failure
 
 from crawlproject import sample
 from crawlproject.console import Console
-from crawlproject.core import media, urls
-from crawlproject.core.kinds import Role, State
-from crawlproject.core.reader import Document, Reader
+from crawlproject.engine import requests
+from crawlproject.engine.attempt import Attempt
+from crawlproject.engine.crawl import Crawl, crawl_opened, describe
+from crawlproject.engine.options import Options, Preset, read_options
+from crawlproject.engine.summary import summary
 from crawlproject.extractor import PageLinks
+from crawlproject.fetch.exchange import BodyPolicy
+from crawlproject.fetch.guard import is_private_host
 from crawlproject.items import Page
-from crawlproject.net.guard import is_private_host
-from crawlproject.net.messages import Want
-from crawlproject.session import asking
-from crawlproject.session.crawl import Crawl, crawl_opened, describe
-from crawlproject.session.options import Options, Preset, read_options
-from crawlproject.session.summary import summary
-from crawlproject.session.visit import Visit
+from crawlproject.outputs.mirror.journal import scratch_of
+from crawlproject.parse.parser import Document, Parser
+from crawlproject.policy import media, urls
+from crawlproject.policy.kinds import Role, State
 from crawlproject.spiders.defaults import apply_defaults
 from crawlproject.spiders.rules import describe_rules, follow_links
 from crawlproject.store.queue import Lease
@@ -74,6 +75,10 @@ class SiteSpider(CrawlSpider):
             return True
         return not start.startswith(sample.START) and is_private_host(urls.host_of(start))
 
+    @property
+    def spool(self) -> str | None:
+        return scratch_of(self.options.output) if self.options.output else None
+
     @cached_property
     def needs_bodies(self) -> bool:
         """A user's own rules and callbacks must see each whole answer, on an update too."""
@@ -89,7 +94,7 @@ class SiteSpider(CrawlSpider):
             )
         rules = describe_rules(self._rules) if self.needs_bodies else ""
         try:
-            self.crawl = Crawl(self.crawler, options, options.plan(), self.console, rules)
+            self.crawl = Crawl(self.crawler, options, options.config(), self.console, rules)
         except Exception as error:
             self.console.error(describe(error, options))
             self.exit_status = 1
@@ -100,22 +105,28 @@ class SiteSpider(CrawlSpider):
         return
         yield
 
-    def request_for(self, visit: Visit) -> Request:
-        crawl, lease = self.crawl, visit.lease
+    def request_for(self, attempt: Attempt) -> Request:
+        crawl, lease = self.crawl, attempt.lease
         assert crawl
         if lease.check_only:
-            want = Want.NOTHING
+            body_policy = BodyPolicy.NOTHING
         elif lease.roles & Role.SITEMAP:
-            want = Want.MEMORY
+            body_policy = BodyPolicy.MEMORY
         else:
-            want = Want.FILES if crawl.tree else Want.MEMORY if self.needs_bodies else Want.PAGES
-        meta = crawl.asker.meta(lease.url, want) | {
-            "visit": visit,
+            body_policy = (
+                BodyPolicy.FILES
+                if crawl.tree
+                else BodyPolicy.MEMORY
+                if self.needs_bodies
+                else BodyPolicy.PAGES
+            )
+        meta = crawl.asker.meta(lease.url, body_policy) | {
+            "attempt": attempt,
             "depth": lease.depth or 0,
             "rule": lease.rule,
         }
-        headers = {} if self.needs_bodies else asking.conditions(lease.etag, lease.modified)
-        if referrer := asking.referrer_for(lease.referrer, visit.url):
+        headers = {} if self.needs_bodies else requests.conditions(lease.etag, lease.modified)
+        if referrer := requests.referrer_for(lease.referrer, attempt.url):
             headers["Referer"] = referrer
         common: dict[str, Any] = {
             "callback": self.parse_page,
@@ -123,11 +134,11 @@ class SiteSpider(CrawlSpider):
             "dont_filter": True,
         }
         if changed := crawl.recorder.requests.get(lease.id):
-            request: Request = changed.replace(url=visit.url, meta=changed.meta | meta, **common)
+            request: Request = changed.replace(url=attempt.url, meta=changed.meta | meta, **common)
             for name, value in headers.items():
                 request.headers.setdefault(name, value)
             return request
-        return Request(visit.url, headers=headers, meta=meta, **common)
+        return Request(attempt.url, headers=headers, meta=meta, **common)
 
     async def parse_page(self, response: Response, **cb_kwargs: Any) -> AsyncIterator[Any]:
         """Gives a request for each link that is new, then the page's item.
@@ -145,39 +156,39 @@ class SiteSpider(CrawlSpider):
         @returns requests 0 0
         @returns items 1 1
         """
-        crawl, visit = self.crawl, response.meta.get("visit")
-        if crawl is None or visit is None:
-            visit = response.meta["visit"] = self._read_alone(response)
+        crawl, attempt = self.crawl, response.meta.get("attempt")
+        if crawl is None or attempt is None:
+            attempt = response.meta["attempt"] = self._read_alone(response)
         else:
             with crawl.guarded():
-                await crawl.examiner.answer(visit, response)
-            if visit.state in (None, State.QUEUED):
-                crawl.settle(visit)
+                await crawl.classifier.answer(attempt, response)
+            if attempt.state in (None, State.QUEUED):
+                crawl.settle(attempt)
                 return
-        rule = self._rule_of(visit)
-        if visit.reading.links or (self.needs_bodies and visit.state == State.DONE):
-            for request in self._follow(response, visit, rule):
+        rule = self._rule_of(attempt)
+        if attempt.parsed.links or (self.needs_bodies and attempt.state == State.DONE):
+            for request in self._follow(response, attempt, rule):
                 yield request
-        yield Page.of(visit)
-        if self.needs_bodies and visit.state == State.DONE and (rule or visit.lease.roles & Role.START):
+        yield Page.of(attempt)
+        if self.needs_bodies and attempt.state == State.DONE and (rule or attempt.lease.roles & Role.START):
             callback = cast("Any", rule.callback if rule else self.parse_start_url)
             arguments = (rule.cb_kwargs if rule else {}) | cb_kwargs
             async for output in self.parse_with_rules(response, callback, arguments, follow=False):
                 yield output
 
     async def parse_failure(self, failure: Failure) -> AsyncIterator[Any]:
-        crawl, visit = self.crawl, cast("Any", failure).request.meta["visit"]
+        crawl, attempt = self.crawl, cast("Any", failure).request.meta["attempt"]
         assert crawl
         assert failure.value
         if crawl.stopping:
             return
         with crawl.guarded():
-            await crawl.examiner.error(visit, failure.value)
-        if visit.state in (None, State.QUEUED):
-            crawl.settle(visit)
+            await crawl.classifier.error(attempt, failure.value)
+        if attempt.state in (None, State.QUEUED):
+            crawl.settle(attempt)
             return
-        yield Page.of(visit)
-        if rule := self._rule_of(visit):
+        yield Page.of(attempt)
+        if rule := self._rule_of(attempt):
             async for output in self._handle_failure(failure, cast("Any", rule.errback)):
                 yield output
 
@@ -201,12 +212,12 @@ class SiteSpider(CrawlSpider):
         for problem in crawl.problems or ([] if crawl.complete else [f"interrupted ({reason})"]):
             self.console.error(problem + resume)
 
-    def _rule_of(self, visit: Visit) -> Rule | None:
-        index = visit.lease.rule
+    def _rule_of(self, attempt: Attempt) -> Rule | None:
+        index = attempt.lease.rule
         return None if index is None else self._rules[index]
 
-    def _follow(self, response: Response, visit: Visit, own: Rule | None) -> Iterator[Request]:
-        if visit.media_type in media.PAGES and (own is None or own.follow):
+    def _follow(self, response: Response, attempt: Attempt, own: Rule | None) -> Iterator[Request]:
+        if attempt.media_type in media.PAGES and (own is None or own.follow):
             is_known = self.crawl.frontier.is_page if self.crawl else lambda _: False
             yield from follow_links(
                 self._rules, own, response, self.options.query, is_known, self._link_request
@@ -217,13 +228,15 @@ class SiteSpider(CrawlSpider):
             link.url, self.parse_page, meta={"verbatim_url": True, "rule": rule, "link_text": link.text}
         )
 
-    def _read_alone(self, response: Response) -> Visit:
+    def _read_alone(self, response: Response) -> Attempt:
         """For a response that did not come from the frontier: a contract's, or a test's."""
         url = self.options.query.clean(urls.typed_url(response.url))
-        visit = Visit(Lease(0, url, urls.origin_of(url), depth=0), state=State.DONE, status=response.status)
-        content_type = asking.header(response, "Content-Type")
-        visit.media_type = media.media_type(content_type, url, response.body[:512])
-        if visit.media_type in media.PAGES:
-            document = Document(url, response.body, content_type, visit.media_type)
-            visit.reading = Reader(self.options.plan()).read(document, {})
-        return visit
+        attempt = Attempt(
+            Lease(0, url, urls.origin_of(url), depth=0), state=State.DONE, status=response.status
+        )
+        content_type = requests.header(response, "Content-Type")
+        attempt.media_type = media.media_type(content_type, url, response.body[:512])
+        if attempt.media_type in media.PAGES:
+            document = Document(url, response.body, content_type, attempt.media_type)
+            attempt.parsed = Parser(self.options.config()).parse(document, {})
+        return attempt

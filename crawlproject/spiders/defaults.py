@@ -55,7 +55,7 @@ DEFAULTS: dict[str, Any] = {
     "DOWNLOAD_MAXSIZE": 0,
     # The dispatcher bounds the answers in memory, and does not wait for the garbage collector.
     "RESPONSE_MAX_ACTIVE_SIZE": 0,
-    "RETRY_EXCEPTIONS": ["crawlproject.net.messages.NetworkError"],
+    "RETRY_EXCEPTIONS": ["crawlproject.fetch.errors.NetworkError"],
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "LOG_FORMATTER": "crawlproject.logs.LogFormatter",
     "FEED_EXPORTERS_BASE": FEED_EXPORTERS_BASE | {"csv": "crawlproject.feeds.TextCsvExporter"},
@@ -83,7 +83,7 @@ DEFAULTS: dict[str, Any] = {
     },
 }
 
-_HANDLERS = {"http": "crawlproject.handler.HttpHandler", "ftp": None, "ftps": None}
+_HANDLERS = {"http": "crawlproject.fetch.handler.HttpHandler", "ftp": None, "ftps": None}
 _HANDLERS["https"] = _HANDLERS["http"]
 
 
@@ -93,6 +93,6 @@ def apply_defaults(settings: BaseSettings, depth_limit: int) -> None:
     handlers = _HANDLERS | settings.getdict("DOWNLOAD_HANDLERS")
     settings.set("DOWNLOAD_HANDLERS", handlers, priority="cmdline")
     if settings["DASK_SCHEDULER"]:
-        from crawlproject.cluster import use_cluster
+        from crawlproject.fetch.cluster import use_cluster
 
         use_cluster(settings)

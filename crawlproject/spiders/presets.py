@@ -1,6 +1,6 @@
 """The three spiders that users run."""
 
-from crawlproject.session.options import Preset
+from crawlproject.engine.options import Preset
 from crawlproject.spiders.base import SiteSpider
 
 

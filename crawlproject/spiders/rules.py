@@ -8,8 +8,8 @@ from scrapy.http import Response
 from scrapy.link import Link
 from scrapy.spiders import Rule
 
-from crawlproject.core import urls
-from crawlproject.session.visit import Visit
+from crawlproject.engine.attempt import Attempt
+from crawlproject.policy import urls
 
 
 def follow_links(
@@ -21,8 +21,8 @@ def follow_links(
     build_request: Callable[[int, Link], Request],
 ) -> Iterator[Request]:
     """As in `CrawlSpider`, the first rule to take a link has it. Only a new URL costs a request."""
-    visit: Visit = response.meta["visit"]
-    parsed, followed = visit.reading.links, visit.followed
+    attempt: Attempt = response.meta["attempt"]
+    parsed, followed = attempt.parsed.links, attempt.followed
     taken: set[str] = set()
     for index, rule in enumerate(rules):
         if rule.from_rules is not None and (own and own.name) not in rule.from_rules:
@@ -36,7 +36,7 @@ def follow_links(
             if is_known(url):
                 followed[url] = index
             elif request := cast("Any", rule.process_request)(build_request(index, link), response):
-                request.meta["link_of"] = visit, index
+                request.meta["link_of"] = attempt, index
                 yield request
 
 

@@ -4,9 +4,9 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
-from crawlproject.core import traps, urls
-from crawlproject.core.gate import Gate, Verdict, says_logout
-from crawlproject.core.kinds import Kind, Role, Skip, State
+from crawlproject.policy import traps, urls
+from crawlproject.policy.admission import Admission, Verdict, says_logout
+from crawlproject.policy.kinds import Kind, Role, Skip, State
 from crawlproject.store.database import Database
 
 NO_PRIORITY = 1_000_000_000  # of a URL that no link has led to
@@ -26,7 +26,7 @@ _ROLES = {
 Ref: TypeAlias = tuple[int, str, int | None, int | None, str]  # kind, URL, priority, rule, text
 
 
-class Claim(NamedTuple):
+class Discovery(NamedTuple):
     """What one reference, or all of them together, say of a URL."""
 
     roles: int
@@ -38,13 +38,13 @@ class Claim(NamedTuple):
     rule: int | None = None
     referrer: int | None = None
 
-    def plus(self, other: "Claim") -> "Claim":
+    def plus(self, other: "Discovery") -> "Discovery":
         if not self.roles:
             return other if other.roles else self
         if not other.roles:
             return self
         nearer = other if _or_far(other.depth) < _or_far(self.depth) else self
-        return Claim(
+        return Discovery(
             self.roles | other.roles,
             nearer.depth,
             nearer.rank,
@@ -62,15 +62,15 @@ class Entry(NamedTuple):
     page: bool
     live: bool
     score: int | None
-    claim: Claim
+    discovery: Discovery
 
 
-_ENTRY = f"SELECT id, url, state, page, live, score, {', '.join(Claim._fields)} FROM urls WHERE "
+_ENTRY = f"SELECT id, url, state, page, live, score, {', '.join(Discovery._fields)} FROM urls WHERE "
 _SEEN = f"SELECT url, id, roles, coalesce(depth, {_FAR}), priority, tie, hops FROM urls WHERE key = ?"
-_COLUMNS = ("url", *Claim._fields, "node", "page", "state", "reason", "budgeted", "check_only")
+_COLUMNS = ("url", *Discovery._fields, "node", "page", "state", "reason", "budgeted", "check_only")
 _INSERT = f"INSERT INTO urls (key, origin, {', '.join(_COLUMNS)}) VALUES (?, ?{', ?' * len(_COLUMNS)})"
 _REJUDGE = f"UPDATE urls SET {' = ?, '.join(_COLUMNS)} = ? WHERE id = ?"
-_RECLAIM = f"UPDATE urls SET {' = ?, '.join(_COLUMNS[:-4])} = ? WHERE id = ?"
+_REDISCOVER = f"UPDATE urls SET {' = ?, '.join(_COLUMNS[:-4])} = ? WHERE id = ?"
 
 
 def _or_far(depth: int | None) -> int:
@@ -78,8 +78,8 @@ def _or_far(depth: int | None) -> int:
 
 
 class Frontier:
-    def __init__(self, database: Database, gate: Gate) -> None:
-        self.gate = gate
+    def __init__(self, database: Database, admission: Admission) -> None:
+        self.admission = admission
         self._db = database
         self.counts = Counter(dict(database.execute("SELECT state, count(*) FROM urls GROUP BY state")))
         queued = database.execute("SELECT DISTINCT origin FROM urls WHERE state = 'queued'")
@@ -107,8 +107,8 @@ class Frontier:
             self._remember(url, row[1:])
         return True
 
-    def offer(self, url: str, claim: Claim) -> int:
-        url_id = self._offer(url, claim)
+    def offer(self, url: str, discovery: Discovery) -> int:
+        url_id = self._offer(url, discovery)
         self._spread()
         return url_id
 
@@ -158,9 +158,9 @@ class Frontier:
     def judge_again(self, url_id: int) -> None:
         """For a URL that was only being checked, and may have come to be wanted in the meantime."""
         entry = self.entry(url_id)
-        verdict = self._judge(entry.url, entry.claim)
+        verdict = self._judge(entry.url, entry.discovery)
         if not verdict.check:
-            self._rejudge(entry, entry.url, entry.claim, verdict)
+            self._rejudge(entry, entry.url, entry.discovery, verdict)
 
     def repeated_page(self, url: str) -> int | None:
         """The page that this URL is known to repeat under another session id."""
@@ -170,18 +170,20 @@ class Frontier:
 
     def _find(self, condition: str, value: object) -> Entry | None:
         row = self._db.execute(_ENTRY + condition, (value,)).fetchone()
-        return Entry(*row[:6], Claim(*row[6:])) if row else None  # type: ignore[call-arg]
+        return Entry(*row[:6], Discovery(*row[6:])) if row else None  # type: ignore[call-arg]
 
     def _follow(self, source: Entry, refs: Iterable[Ref]) -> list[int]:
-        own, seen = source.claim, self._seen
+        own, seen = source.discovery, self._seen
         onward = None if own.depth is None else own.depth + 1
         rank, score = own.rank + 1, NO_PRIORITY if source.score is None else source.score
-        watch_logout = self.gate.logged_in
+        watch_logout = self.admission.logged_in
         targets = []
         for kind, url, priority, rule, text in refs:
             if kind == Kind.REDIRECT:
-                claim = own._replace(roles=own.roles & ~Role.LINKED, hops=own.hops + 1, referrer=source.id)
-                targets.append(self._offer(url, claim))
+                discovery = own._replace(
+                    roles=own.roles & ~Role.LINKED, hops=own.hops + 1, referrer=source.id
+                )
+                targets.append(self._offer(url, discovery))
                 continue
             roles, depth, tie = _ROLES.get(kind, 0), None, score
             if roles & Role.LINKED:
@@ -202,24 +204,34 @@ class Frontier:
             ):
                 targets.append(best[0])
             else:
-                targets.append(self._offer(url, Claim(roles, depth, rank, priority, tie, 0, rule, source.id)))
+                targets.append(
+                    self._offer(url, Discovery(roles, depth, rank, priority, tie, 0, rule, source.id))
+                )
         return targets
 
-    def _offer(self, url: str, claim: Claim) -> int:
+    def _offer(self, url: str, discovery: Discovery) -> int:
         key = urls.identity(url)
         entry = self._find("key = ?", key)
         if entry is None:
-            verdict = self._judge(url, claim)
+            verdict = self._judge(url, discovery)
             url_id = self._db.execute(
-                _INSERT, (key, urls.origin_of(url), url, *claim, *_row(verdict))
+                _INSERT, (key, urls.origin_of(url), url, *discovery, *_row(verdict))
             ).lastrowid
             assert url_id
             self._note(url_id, url, verdict)
         else:
             url_id = entry.id
-            claim = self._merge(entry, url, claim)
+            discovery = self._merge(entry, url, discovery)
         self._remember(
-            url, (url_id, claim.roles, _or_far(claim.depth), claim.priority, claim.tie, claim.hops)
+            url,
+            (
+                url_id,
+                discovery.roles,
+                _or_far(discovery.depth),
+                discovery.priority,
+                discovery.tie,
+                discovery.hops,
+            ),
         )
         return url_id
 
@@ -229,30 +241,30 @@ class Frontier:
             self._db.widen_cache()
         self._seen[url] = best
 
-    def _merge(self, entry: Entry, url: str, offered: Claim) -> Claim:
-        old, unreached = entry.claim, entry.state == State.UNREACHED
-        claim = offered if unreached else old.plus(offered)
+    def _merge(self, entry: Entry, url: str, offered: Discovery) -> Discovery:
+        old, unreached = entry.discovery, entry.state == State.UNREACHED
+        discovery = offered if unreached else old.plus(offered)
         if not unreached:
             url = entry.url if old.roles & Role.START else urls.shown_spelling(entry.url, url)
-        if claim == old and url == entry.url and not unreached:
-            return claim
-        verdict = self._judge(url, claim)
+        if discovery == old and url == entry.url and not unreached:
+            return discovery
+        verdict = self._judge(url, discovery)
         if entry.state in _OPEN and not (entry.state == State.CHECKED and verdict.check):
-            self._rejudge(entry, url, claim, verdict)
+            self._rejudge(entry, url, discovery, verdict)
         else:
-            self._db.execute(_RECLAIM, (url, *claim, int(verdict.node), int(verdict.page), entry.id))
-            nearer = claim.depth != old.depth or verdict.page != entry.page
+            self._db.execute(_REDISCOVER, (url, *discovery, int(verdict.node), int(verdict.page), entry.id))
+            nearer = discovery.depth != old.depth or verdict.page != entry.page
             if entry.state == State.REDIRECT or (entry.live and nearer):
                 self._to_spread.append(entry.id)
-        return claim
+        return discovery
 
-    def _rejudge(self, entry: Entry, url: str, claim: Claim, verdict: Verdict) -> None:
-        self._db.execute(_REJUDGE, (url, *claim, *_row(verdict), entry.id))
+    def _rejudge(self, entry: Entry, url: str, discovery: Discovery, verdict: Verdict) -> None:
+        self._db.execute(_REJUDGE, (url, *discovery, *_row(verdict), entry.id))
         self.counts[entry.state] -= 1
         self._note(entry.id, url, verdict)
 
-    def _judge(self, url: str, claim: Claim) -> Verdict:
-        verdict = self.gate.judge(url, claim.roles, claim.depth, claim.hops)
+    def _judge(self, url: str, discovery: Discovery) -> Verdict:
+        verdict = self.admission.judge(url, discovery.roles, discovery.depth, discovery.hops)
         if verdict.state == State.QUEUED and self.repeated_page(url):
             return Verdict(State.SKIPPED, Skip.TRAP, verdict.node)
         return verdict

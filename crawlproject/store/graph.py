@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from crawlproject.core import limits
-from crawlproject.core.kinds import Kind, Role
+from crawlproject.policy import limits
+from crawlproject.policy.kinds import Kind, Role
 from crawlproject.store.database import Database
 
 

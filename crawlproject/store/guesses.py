@@ -1,7 +1,7 @@
 """A second try at the files that scripts name."""
 
-from crawlproject.core import urls
-from crawlproject.core.kinds import Kind, Skip
+from crawlproject.policy import urls
+from crawlproject.policy.kinds import Kind, Skip
 from crawlproject.store import graph
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crawlproject.core.traps import Likeness
+from crawlproject.policy.traps import Likeness
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
@@ -13,7 +13,7 @@ def trapped_links(db: Database, frontier: Frontier, url_id: int, likenesses: Ite
     entry = None
     for likeness in likenesses:
         entry = entry or frontier.entry(url_id)
-        measure = likeness.measure(entry.url, entry.claim.rank)
+        measure = likeness.measure(entry.url, entry.discovery.rank)
         row = db.execute(
             "SELECT count, nearest, first, url FROM likenesses JOIN urls ON id = first WHERE fingerprint = ?",
             (likeness.fingerprint,),

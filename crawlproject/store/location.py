@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from crawlproject.core.urls import authority_of, identity
 from crawlproject.errors import UserError
 from crawlproject.files import write_atomically
+from crawlproject.policy.urls import authority_of, identity
 
 FOLDER = ".crawl"
 _DATABASE = "crawl.sqlite"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from crawlproject.core.kinds import Skip, State
+from crawlproject.policy.kinds import Skip, State
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
@@ -37,10 +37,12 @@ class Lease(NamedTuple):
 
 
 class Queue:
-    def __init__(self, database: Database, frontier: Frontier, order: str, most: int | None) -> None:
-        self._db, self._frontier, self._most = database, frontier, most
+    def __init__(self, database: Database, frontier: Frontier, order: str, maximum: int | None) -> None:
+        self._db, self._frontier, self._max = database, frontier, maximum
         columns = ", ".join(ORDERS[order])
-        indexes = {f"queue_{order}": f"origin, {columns}"} | ({f"queue_{order}_all": columns} if most else {})
+        indexes = {f"queue_{order}": f"origin, {columns}"} | (
+            {f"queue_{order}_all": columns} if maximum else {}
+        )
         for (name,) in database.execute(
             "SELECT name FROM sqlite_master WHERE name GLOB 'queue_*'"
         ).fetchall():
@@ -65,10 +67,10 @@ class Queue:
 
     def trim(self) -> None:
         """Drop the worst pages beyond `max_queue`. Assets neither count nor go."""
-        if not self._most or self._frontier.counts[State.QUEUED] <= self._most:
+        if not self._max or self._frontier.counts[State.QUEUED] <= self._max:
             return
         assets = self._db.value("SELECT count(*) FROM urls WHERE state = 'queued' AND budgeted = 0")
-        excess = self._frontier.counts[State.QUEUED] - assets - self._most
+        excess = self._frontier.counts[State.QUEUED] - assets - self._max
         for url_id, origin in self._db.execute(self._worst, (max(excess, 0),)).fetchall():
             self._frontier.move(url_id, State.QUEUED, State.SKIPPED, reason=Skip.QUEUE_FULL)
             self._frontier.touched.add(origin)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawlproject.core.kinds import Kind, State
+from crawlproject.policy.kinds import Kind, State
 from crawlproject.store.database import Database
 
 # Joins `refs` to its `source`. Rows that an earlier run left, and that no longer hold, stay out.

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from enum import Enum
 
-from crawlproject.core.kinds import Skip
+from crawlproject.policy.kinds import Skip
 from crawlproject.store import graph
 from crawlproject.store.database import Database
 
@@ -19,11 +19,11 @@ class Run(Enum):
     UPDATE = "update"
 
 
-def begin(db: Database, gate: object, reading: object, max_pages: int | None) -> Run:
+def begin(db: Database, admission: object, reading: object, max_pages: int | None) -> Run:
     """`gate` stands for the options that decide what is fetched, `reading` for those that shape links."""
     if db.get("finished") is None:
         run = Run.FIRST
-    elif [db.get("gate"), db.get("reading")] != [gate, reading]:
+    elif [db.get("gate"), db.get("reading")] != [admission, reading]:
         run = Run.UPDATE
     else:
         run = Run.RESUMED if not db.get("finished") or _budget_grew(db, max_pages) else Run.UPDATE
@@ -38,7 +38,7 @@ def begin(db: Database, gate: object, reading: object, max_pages: int | None) ->
         _forget_routes(db)
         if db.get("reading") != reading:
             db.execute("UPDATE urls SET etag = NULL, modified = NULL")
-    db.set(gate=gate, reading=reading, finished=False, began=_now())
+    db.set(admission=admission, reading=reading, finished=False, began=_now())
     return run
 
 

@@ -61,7 +61,7 @@ CREATE TABLE files (
     content_type TEXT NOT NULL,
     encoding TEXT NOT NULL,
     undo BLOB,                          -- the edits that turn the file back into the server's body
-    link_mark BLOB                      -- sums up how its links were written; NULL if it has none
+    link_digest BLOB                      -- sums up how its links were written; NULL if it has none
 );
 
 -- Changes to the mirror folder that are committed and perhaps not made yet. No `staged` means: remove.

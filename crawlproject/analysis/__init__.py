@@ -1,0 +1,1 @@
+"""Reading a stored crawl. Each command builds on `command.AnalysisCommand` and `stored.StoredCrawl`."""

@@ -1,0 +1,67 @@
+"""A saved page or style sheet, read again with the crawl's own link finders."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from turbohtml import Element
+
+from crawlproject.parse import attributes, charsets, css
+from crawlproject.parse.charsets import UTF8, Charset
+from crawlproject.parse.edits import Edit, Visitor
+from crawlproject.parse.markup import Markup
+from crawlproject.policy import media
+
+# The columns of a `SavedFile`, from `files` joined to `urls`. The landing page has no URL.
+SAVED_FILE = f"path, content_type, coalesce(media_type, '{media.HTML}'), encoding"
+
+
+class SavedFile(NamedTuple):
+    path: str
+    content_type: str  # the header
+    media_type: str
+    encoding: str  # empty unless the file was rewritten
+
+    def charset_of(self, body: bytes) -> Charset:
+        return (
+            charsets.marked(body)
+            or charsets.labelled(self.encoding or media.charset_of(self.content_type))
+            or charsets.declared(body)
+            or (charsets.sniffed(body) if self.media_type == media.HTML and not body.isascii() else UTF8)
+        )
+
+
+class SavedMarkup(Markup):
+    # Unlike a copy on disk, a served page keeps its <base>, which its scripts may need.
+    new_base: str | None = None
+
+    @property
+    def anchors(self) -> set[str]:
+        """What a `#fragment` can name here."""
+        ids = {element.attr("id") or "" for element in self.tree.select("[id]")}
+        return ids | {element.attr("name") or "" for element in self.tree.select("a[name]")}
+
+    @property
+    def frames(self) -> list[str]:
+        """These count as links, yet a browser loads them with the page."""
+        return [it.attr("src") or "" for it in self.tree.iter_elements(["frame", "iframe"])]
+
+    def _element(self, element: Element, tag: str, visit: Visitor) -> None:
+        if tag == "base":
+            self._rewrite(element, {"href": attributes.live}, lambda *_: self.new_base)
+        else:
+            super()._element(element, tag, visit)
+
+
+class SavedDocument:
+    """`markup` is None for a style sheet."""
+
+    def __init__(self, file: SavedFile, body: bytes, *, editable: bool = False) -> None:
+        self.charset = file.charset_of(body)
+        self.text = self.charset.decode(body)
+        self.markup = None
+        if file.media_type != media.CSS:
+            self.markup = SavedMarkup(self.text, xml=file.media_type != media.HTML, editable=editable)
+
+    def scan(self, visit: Visitor, keeps_hash: Callable[[str], bool] = bool) -> list[Edit]:
+        """`keeps_hash` tells whether an `integrity` attribute for this reference may stay."""
+        return self.markup.scan(visit, keeps_hash) if self.markup else css.scan(self.text, visit)

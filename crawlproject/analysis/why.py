@@ -1,0 +1,156 @@
+"""What became of one URL, in words."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from crawlproject.analysis.stored import StoredCrawl
+from crawlproject.analysis.why_lookup import neighbours
+from crawlproject.analysis.why_remedies import obstacles, remedy
+from crawlproject.console import counted, size_text
+from crawlproject.policy.kinds import REMEDIES, Kind, Role, Skip, State
+from crawlproject.store import graph, routes
+from crawlproject.store.database import Database
+
+_NEIGHBOURS = 5
+_LONGEST_TEXT = 80
+_LINKS = (Kind.LINK, Kind.TRAPPED, Kind.UNFOLLOWED)
+_KINDS = {
+    Kind.LINK: "link",
+    Kind.ASSET: "asset",
+    Kind.GUESS: "name in a script",
+    Kind.REDIRECT: "redirect",
+    Kind.UNFOLLOWED: "link that no rule took",
+    Kind.TRAPPED: "link in a trap",
+    Kind.LISTED: "sitemap entry",
+    Kind.SITEMAP: "sitemap",
+    Kind.RELATED: "<link> element",
+    Kind.FORM: "form",
+}
+_STATES = {
+    State.QUEUED: "queued",
+    State.LEASED: "being fetched",
+    State.DONE: "fetched",
+    State.REDIRECT: "redirects",
+    State.CHECKED: "checked and alive, but not fetched",
+    State.UNREACHED: "no longer reachable: only an earlier crawl found a way to it",
+}
+# The pages skipped for these reasons were not read, so their links are unknown.
+_UNREAD = (Skip.TOO_DEEP, Skip.LAST_LEVEL, Skip.BUDGET, Skip.QUEUE_FULL, Skip.ROBOTS, Skip.TRAP)
+
+
+class _Record(NamedTuple):
+    id: int
+    url: str
+    state: State
+    reason: str
+    status: int | None
+    roles: int
+    depth: int | None
+    transient: bool
+    media_type: str | None
+    size: int | None
+    title: str | None
+
+
+def explain(crawl: StoredCrawl, url_id: int, max_referrers: int | None) -> Iterator[str]:
+    record = _record(crawl.db, url_id)
+    yield record.url
+    yield from (f"  {name + ':':<14}{value}" for name, value in _facts(crawl, record) if value is not None)
+    if route := routes.shortest_route(crawl.db, url_id):
+        yield ""
+        yield "Shortest route:"
+        yield from (
+            f"  {'-> ' if at else ''}{step.url}{_how(step.kind, step.text)}" for at, step in enumerate(route)
+        )
+    yield ""
+    yield from _referrers(crawl.db, url_id, max_referrers)
+
+
+def explain_unseen(crawl: StoredCrawl, url: str) -> Iterator[str]:
+    db = crawl.db
+    yield url
+    yield f"  Not seen{'' if crawl.finished else ' so far'}: nothing that this crawl has read refers to it."
+    if changes := obstacles(crawl, url, None):
+        yield f"  A link to it would be followed only with {changes}"
+    skipped = dict(db.execute("SELECT reason, count(*) FROM urls WHERE state = 'skipped' GROUP BY reason"))
+    for reason in _UNREAD:
+        if reason in skipped:
+            unread = counted(skipped[reason], "skipped URL")
+            yield f"  It may lie behind {unread} ({reason}); try {REMEDIES[reason]}"
+    if not changes and not db.get("options")["sitemap"]:
+        yield "  If the site's sitemap lists it, -a sitemap=yes finds it."
+    if similar := neighbours(crawl, url, _NEIGHBOURS):
+        yield from ("", "Similar URLs that were seen:", *(f"  {it}" for it in similar))
+
+
+def _record(db: Database, url_id: int) -> _Record:
+    query = f"SELECT {', '.join(_Record._fields)} FROM urls WHERE id = ?"
+    return _Record._make(db.execute(query, (url_id,)).fetchone())
+
+
+def _facts(crawl: StoredCrawl, record: _Record) -> Iterator[tuple[str, object]]:
+    db = crawl.db
+    yield "State", _state(crawl, record)
+    end = record
+    for url_id, _ in graph.redirect_chain(db, record.id):
+        end = _record(db, url_id)
+        yield "Redirects to", f"{end.url} - {_state(crawl, end)}"
+    if end.state in (State.SKIPPED, State.CHECKED):
+        yield "Include with", remedy(crawl, end.url, end.reason, end.depth)
+    yield "Title", end.title or None
+    if end.media_type:
+        yield "Type", end.media_type + (f", {size_text(end.size)}" if end.size else "")
+    yield "File", _file(crawl, end)
+    is_orphan = record.depth is None and record.roles & Role.PAGE
+    yield "Depth", "none: no chain of links leads to it" if is_orphan else record.depth
+    if node := db.execute("SELECT priority, in_degree FROM nodes WHERE id = ?", (record.id,)).fetchone():
+        yield "Priority", node[0]
+        in_degree = (
+            node[1] if crawl.finished else db.value("SELECT count(*) FROM edges WHERE dst = ?", record.id)
+        )
+        yield "In-degree", f"{in_degree:,}"
+
+
+def _state(crawl: StoredCrawl, record: _Record) -> str:
+    if record.state == State.UNREACHED and not crawl.finished:
+        return "known from an earlier crawl, and not reached so far"
+    words = _STATES.get(record.state, str(record.state))
+    if record.state == State.DONE and crawl.db.value("SELECT 1 FROM files WHERE id = ?", record.id):
+        words = "saved"
+    if record.reason:
+        words += f": {record.reason}"
+    if record.status and str(record.status) not in record.reason:
+        words += f" ({record.status})"
+    if record.state == State.FAILED and record.transient:
+        words += "; this may pass, and the next crawl tries again"
+    return words + (", the start" if record.roles & Role.START else "")
+
+
+def _file(crawl: StoredCrawl, record: _Record) -> str | None:
+    name = crawl.db.value("SELECT path FROM files WHERE id = ?", record.id)
+    if name is None or crawl.root is None:
+        return None
+    path = crawl.root / name
+    if not path.is_file():
+        return f"{path} (missing on disk)"
+    return str(path) if record.state == State.DONE else f"{path} (kept from an earlier crawl)"
+
+
+def _referrers(db: Database, url_id: int, maximum: int | None) -> Iterator[str]:
+    found = routes.referrers(db, url_id)
+    shown = list(islice(found, maximum))
+    more = sum(1 for _ in found)
+    yield f"{counted(len(shown) + more, 'reference')} to it:" if shown else "Nothing refers to it."
+    yield from (f"  {it.url}{_how(it.kind, it.text)}" for it in shown)
+    if more:
+        yield f"  ... and {more:,} more; --all lists them"
+
+
+def _how(kind: int | None, text: str) -> str:
+    if kind is None:
+        return ""
+    if kind not in _LINKS or not text:
+        return f"  ({_KINDS[kind]})"
+    shown = text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
+    return f'  ({_KINDS[kind]}: "{shown}")'

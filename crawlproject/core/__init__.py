@@ -1,1 +1,0 @@
-"""Pure logic. Nothing here imports Scrapy or does I/O, so it runs in any process."""

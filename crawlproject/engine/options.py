@@ -1,0 +1,256 @@
+"""What the user asked for, checked before the first request."""
+
+import difflib
+import json
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from http.cookiejar import Cookie
+from pathlib import Path
+from typing import Any
+
+import webencodings
+from scrapy.settings import BaseSettings
+
+from crawlproject import sample
+from crawlproject.errors import UserError
+from crawlproject.parse.cookiefile import parse_cookies
+from crawlproject.policy import urls
+from crawlproject.policy.config import Config
+from crawlproject.policy.priority import Priorities, parse_rules
+from crawlproject.policy.scope import Scope
+from crawlproject.store import location
+
+_SWITCH = dict.fromkeys(("yes", "on", "true", "1"), True) | dict.fromkeys(("no", "off", "false", "0"), False)
+_CHOICES = {
+    "scope": ("path", "host", "domain", "any"),
+    "assets": ("host", "domain", "any"),
+    "query": ("keep", "strip"),
+    "order": ("bfs", "best"),
+    "external": ("check", "off"),
+    "sitemap": tuple(_SWITCH),
+    "traps": tuple(_SWITCH),
+}
+ARGUMENTS = (
+    "start",
+    "output",
+    "results",
+    "db",
+    "allow",
+    "deny",
+    "max_pages",
+    "max_queue",
+    "cookies",
+    *_CHOICES,
+)
+_DEFAULTS = {"assets": "domain", "query": "keep", "external": "off", "sitemap": "off", "traps": "on"}
+
+
+@dataclass(frozen=True)
+class Preset:
+    """The defaults in which the spiders differ."""
+
+    scope: str = "any"
+    order: str = "bfs"
+    depth_limit: int = 3
+    mirror: bool = False
+    results: str | None = None
+    web_budget: int | None = None  # max_pages where the scope is the whole web
+    lists_only: bool = False  # the last level is not fetched, and the terminal shows no links
+    shows_graph: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    spider: str
+    preset: Preset
+    start: str
+    start_note: str | None  # where the start came from, if the user did not give it
+    output: Path | None
+    results: Path | None
+    db: Path
+    scope: str
+    assets: str
+    allow: str
+    deny: str
+    query: urls.QueryPolicy
+    order: str
+    depth_limit: int
+    max_pages: int | None
+    max_queue: int | None
+    sitemap: bool
+    check_external: bool
+    detect_traps: bool
+    priorities: Priorities
+    login: tuple[str, str] | None = field(repr=False)
+    cookies: list[Cookie] = field(repr=False)
+
+    def config(self) -> Config:
+        scope = Scope(self.start, self.start, self.scope, self.assets, self.allow, self.deny)
+        return Config(
+            scope, self.query, self.priorities, bool(self.output), self.detect_traps, date.today().year
+        )
+
+    def stored(self) -> dict[str, object]:
+        """What those who read the store later need to know. No secret is among it."""
+        plain = (
+            "scope",
+            "assets",
+            "allow",
+            "deny",
+            "order",
+            "depth_limit",
+            "max_pages",
+            "sitemap",
+            "check_external",
+        )
+        return {name: getattr(self, name) for name in plain} | {"query": asdict(self.query)}
+
+
+def read_options(spider: str, preset: Preset, given: Mapping[str, str], settings: BaseSettings) -> Options:
+    _check_names(given)
+    values = _DEFAULTS | {"scope": preset.scope, "order": preset.order} | _checked_choices(given)
+    typed, start_note = _find_start(given, settings)
+    query = urls.QueryPolicy(
+        values["query"] == "strip", tuple(map(str.strip, settings.getlist("IGNORED_PARAMS")))
+    )
+    start, login = urls.split_login(urls.typed_url(typed))
+    start = query.clean(start)
+    output = _path(given, "output") or (Path("mirror", location.host_name(start)) if preset.mirror else None)
+    default_db = location.database_of(output) if output else location.default_database(spider, start)
+    depth_limit = _number("DEPTH_LIMIT", settings["DEPTH_LIMIT"], least=0)
+    max_pages = _count(given, "max_pages") or (preset.web_budget if values["scope"] == "any" else None)
+    if values["scope"] == "any" and not depth_limit and not max_pages:
+        raise UserError(
+            "scope=any without a limit would crawl the whole web; set DEPTH_LIMIT, max_pages or scope"
+        )
+    _check_settings(settings)
+    if settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]:
+        login = settings["HTTPAUTH_USER"], settings["HTTPAUTH_PASS"]
+    return Options(
+        spider=spider,
+        preset=preset,
+        start=start,
+        start_note=start_note,
+        output=output,
+        results=_path(given, "results") or (Path(preset.results) if preset.results else None),
+        db=_path(given, "db") or default_db,
+        scope=values["scope"],
+        assets=values["assets"],
+        allow=_pattern(given, "allow"),
+        deny=_pattern(given, "deny"),
+        query=query,
+        order=values["order"],
+        depth_limit=depth_limit,
+        max_pages=max_pages,
+        max_queue=_count(given, "max_queue"),
+        sitemap=_SWITCH[values["sitemap"]],
+        check_external=values["external"] == "check",
+        detect_traps=_SWITCH[values["traps"]],
+        priorities=_priorities(settings["PRIORITY_RULES"]),
+        login=login,
+        cookies=_cookies(_path(given, "cookies")),
+    )
+
+
+def _check_names(given: Mapping[str, str]) -> None:
+    for name, value in given.items():
+        if name not in ARGUMENTS:
+            close = difflib.get_close_matches(name.lower(), ARGUMENTS, 1)
+            hint = f"did you mean {close[0]!r}?" if close else f"the arguments are {', '.join(ARGUMENTS)}"
+            if "depth" in name.lower():
+                hint = "the depth is a setting: -s DEPTH_LIMIT=3"
+            raise UserError(f"unknown argument {name!r}; {hint}")
+        if not value.strip():
+            raise UserError(f"-a {name}= has no value")
+
+
+def _checked_choices(given: Mapping[str, str]) -> dict[str, str]:
+    chosen = {name: given[name].strip().lower() for name in _CHOICES if name in given}
+    for name, value in chosen.items():
+        if value not in _CHOICES[name]:
+            raise UserError(f"-a {name}={given[name]} is not one of {', '.join(_CHOICES[name])}")
+    return chosen
+
+
+def _check_settings(settings: BaseSettings) -> None:
+    for name, least in (
+        ("CONCURRENT_REQUESTS", 0),
+        ("CONCURRENT_REQUESTS_PER_DOMAIN", 1),
+        ("RETRY_TIMES", 0),
+    ):
+        _number(name, settings[name], least)
+    for name in ("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "OUTAGE_PATIENCE"):
+        if not re.fullmatch(r"\d+\.?\d*|\.\d+", str(settings[name]).strip()):
+            raise UserError(f"{name} must be a number of seconds, not {settings[name]!r}")
+    for name in ("ALLOW_PRIVATE_ADDRESSES", "ROBOTSTXT_OBEY", "DOWNLOAD_VERIFY_CERTIFICATES"):
+        try:
+            settings.getbool(name)
+        except ValueError as error:
+            raise UserError(f"{name} must be True or False, not {settings[name]!r}") from error
+
+
+def _find_start(given: Mapping[str, str], settings: BaseSettings) -> tuple[str, str | None]:
+    if typed := given.get("start") or settings["START_URL"] or os.getenv("START_URL"):
+        return typed, None
+    last = location.last_crawl()
+    if last and last.start != sample.START:
+        return last.start, f"the last crawl's start, {last.start}"
+    return sample.START, "the built-in sample site"
+
+
+def _number(name: str, value: object, least: int) -> int:
+    digits = str(value).strip()
+    if (
+        not re.fullmatch(r"[0-9]{1,15}|[0-9]{1,3}(?:[,_][0-9]{3}){1,4}", digits)
+        or (number := int(re.sub("[,_]", "", digits))) < least
+    ):
+        raise UserError(f"{name} must be a whole number from {least} up, not {value!r}")
+    return number
+
+
+def _count(given: Mapping[str, str], name: str) -> int | None:
+    return _number(name, given[name], least=1) if name in given else None
+
+
+def _path(given: Mapping[str, str], name: str) -> Path | None:
+    return Path(os.path.expanduser(given[name])) if name in given else None
+
+
+def _pattern(given: Mapping[str, str], name: str) -> str:
+    try:
+        return re.compile(given.get(name, "")).pattern
+    except re.error as error:
+        raise UserError(f"-a {name}={given[name]} is not a regular expression: {error}") from error
+
+
+def _read_text(path: Path, what: str) -> str:
+    try:
+        return str(webencodings.decode(path.read_bytes(), "utf-8", "strict")[0])
+    except OSError as error:
+        raise UserError(f"cannot read {what} {path}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise UserError(f"cannot read {what} {path}: save it as UTF-8") from error
+
+
+def _priorities(setting: Any) -> Priorities:
+    if isinstance(setting, str | Path):
+        text = str(setting).strip()
+        inline = text.startswith(("[", "{"))
+        try:
+            setting = json.loads(text if inline else _read_text(Path(text).expanduser(), "PRIORITY_RULES"))
+        except json.JSONDecodeError as error:
+            raise UserError(f"PRIORITY_RULES is not valid JSON: {error}") from error
+    return parse_rules(setting)
+
+
+def _cookies(path: Path | None) -> list[Cookie]:
+    if path is None:
+        return []
+    text = _read_text(path, "the cookies file")
+    try:
+        return parse_cookies(text)
+    except UserError as error:
+        raise UserError(f"cannot use {path}: {error}") from error

@@ -1,0 +1,73 @@
+"""What passes between the coordinator and a worker. Dask sees only packed bytes."""
+
+import pickle
+import zlib
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from crawlproject.fetch.errors import FetchError
+from crawlproject.fetch.exchange import Exchange, HttpRequest
+from crawlproject.parse.jobs import ParsedAhead
+
+
+class Access(NamedTuple):
+    """How the workers of one crawl reach the web."""
+
+    allow_private: bool
+    verify: bool
+
+
+class Page(NamedTuple):
+    """What a worker must know of a URL from the frontier to read its answer."""
+
+    url: str  # as the response will have it
+    key: str | None  # its identity, if it belongs in the mirror
+    kept_names: dict[str, str]  # the file that an earlier run gave it, by the name that it asked for
+    is_sitemap: bool
+    needs_body: bool
+
+
+class Job(NamedTuple):
+    ask: HttpRequest
+    page: Page | None  # without one, the answer comes back whole and unread
+    # Dask replays a lost task at once, which would break the host's delay.
+    paced: bool
+
+
+class Fetched(NamedTuple):
+    answer: Exchange
+    parsed_ahead: ParsedAhead | None = None
+
+
+class Undone(Enum):
+    LOST = auto()  # with its worker, perhaps after the request was sent
+    TOO_LARGE = auto()
+
+
+Outcome = Fetched | FetchError | Undone
+
+
+@dataclass(slots=True)
+class Order:
+    """The first order for a batch brings its jobs. Later ones collect what was not ready."""
+
+    crawl: str
+    access: Access
+    batch: int
+    jobs: list[Job] = field(default_factory=list)
+    context: bytes = b""  # packed once for many batches
+
+
+class Reply(NamedTuple):
+    worker: str  # its address
+    outcomes: dict[int, Outcome] | None  # by place in the batch; None if this worker does not have it
+
+
+def pack(message: object) -> bytes:
+    """Compressed, since a batch repeats its headers, and so that no log can quote a credential from it."""
+    return zlib.compress(pickle.dumps(message, pickle.HIGHEST_PROTOCOL), 1)
+
+
+def unpack(packed: bytes) -> Any:
+    return pickle.loads(zlib.decompress(packed))

@@ -1,0 +1,21 @@
+"""Why a request got no usable response. The messages are written for the user."""
+
+
+class FetchError(Exception):
+    """Trying again would not help."""
+
+
+class NetworkError(FetchError):
+    """It may work another time."""
+
+
+class UnreachableError(NetworkError):
+    """No connection could be made, so the fault is the host's and not this URL's."""
+
+
+class PrivateAddressError(FetchError):
+    """The address guard refused the host."""
+
+
+class TooLargeError(FetchError):
+    """The body is larger than the request's `max_bytes`."""

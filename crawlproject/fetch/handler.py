@@ -1,0 +1,96 @@
+"""Scrapy's download handler for http and https, over our client."""
+
+from typing import Protocol, cast
+
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
+
+from crawlproject import sample
+from crawlproject.fetch.client import Client
+from crawlproject.fetch.errors import FetchError
+from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest
+from crawlproject.policy import media, urls
+
+
+class FetchingSpider(Protocol):
+    """What the handler needs to know of the spider."""
+
+    @property
+    def may_go_private(self) -> bool: ...
+
+    @property
+    def spool(self) -> str | None: ...
+
+
+class HttpHandler(BaseDownloadHandler):
+    """Leaves the record of each download in `request.meta["exchange"]`."""
+
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        settings, spider = crawler.settings, cast("FetchingSpider", crawler.spider)
+        self._read_timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
+        self._max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
+        self._spool = spider.spool
+        bind_address = settings["DOWNLOAD_BIND_ADDRESS"]
+        self._client = Client(
+            allow_private=spider.may_go_private,
+            verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+            bind_address=bind_address[0] if isinstance(bind_address, tuple | list) else bind_address,
+        )
+
+    async def download_request(self, request: Request) -> Response:
+        outgoing = self._http_request(request)
+        is_sample = outgoing.url.startswith(sample.START)
+        exchange = sample.answer(outgoing) if is_sample else await self.fetch(request, outgoing)
+        request.meta.update(exchange=exchange, download_latency=exchange.latency)
+        if exchange.spooled:
+            request.meta["spooled"] = exchange.spooled
+        return _response_class(exchange.media_type)(
+            request.url, exchange.status, exchange.headers, exchange.body
+        )
+
+    async def fetch(self, request: Request, outgoing: HttpRequest) -> Exchange:
+        return await self._client.fetch(outgoing)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _http_request(self, request: Request) -> HttpRequest:
+        meta = request.meta
+        # A user's own request may be spelt in any way, and the guard must see the host that is meant.
+        is_normal = "body_policy" in meta and "redirect_urls" not in meta
+        url = request.url if is_normal else urls.resolve(request.url, request.url)
+        if url is None:
+            raise FetchError("not a valid URL")
+        headers, proxy, proxy_authorization = [], meta.get("proxy"), None
+        for name, values in request.headers.items():
+            for value in values:
+                if name.lower() == b"proxy-authorization":
+                    proxy_authorization = value.decode() if proxy else None
+                else:
+                    headers.append((name.decode(), value.decode("utf-8", "replace")))
+        return HttpRequest(
+            urls.bare(url),
+            meta.get("body_policy", BodyPolicy.MEMORY),
+            request.method,
+            tuple(headers),
+            request.body,
+            read_timeout=meta.get("download_timeout", self._read_timeout),
+            max_bytes=meta.get("download_maxsize", self._max_bytes),
+            proxy=proxy,
+            proxy_authorization=proxy_authorization,
+            spool=self._spool,
+            keep_wire=meta.get("keep_wire", False),
+        )
+
+
+def _response_class(media_type: str) -> type[Response]:
+    if media_type in media.PAGES:
+        return HtmlResponse
+    if media_type.endswith("xml"):
+        return XmlResponse
+    return TextResponse if media_type.startswith("text/") or media_type.endswith("json") else Response

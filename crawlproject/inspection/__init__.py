@@ -1,1 +1,0 @@
-"""Reading a stored crawl. Each command builds on `command.InspectionCommand` and `stored.StoredCrawl`."""

@@ -1,0 +1,67 @@
+"""Attribute values that hold URLs among other things. Each function returns a new value, or None."""
+
+import re
+
+from crawlproject.parse import css, edits
+from crawlproject.parse.edits import Edit, Visitor
+from crawlproject.policy.kinds import Kind
+
+# HTML Standard, "parse a srcset attribute": a URL may hold commas, and only white space ends it.
+_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?=\s|\Z)|(?:[^,(]|\([^)]*+\)?)*+)", re.ASCII)
+# HTML Standard, "shared declarative refresh steps"
+_REFRESH = re.compile(
+    r"""\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
+)
+_LOOKS_LIKE_URL = re.compile(r"\s*(?![{\[#$])\S*(?:/|\.[A-Za-z0-9]{2,5}(?:[?#\s]|$))")
+
+
+def _edited(value: str, changes: list[Edit]) -> str | None:
+    return edits.apply(value, changes)[0] if changes else None
+
+
+def asset(value: str, visit: Visitor) -> str | None:
+    return visit(value, Kind.ASSET, "")
+
+
+def link(value: str, visit: Visitor) -> str | None:
+    return visit(value, Kind.LINK, "")
+
+
+def form(value: str, visit: Visitor) -> str | None:
+    return visit(value, Kind.FORM, "")
+
+
+def live(value: str, visit: Visitor) -> str | None:
+    return visit(value, Kind.LIVE, "")
+
+
+def style(value: str, visit: Visitor) -> str | None:
+    return _edited(value, css.scan(value, visit))
+
+
+def srcset(value: str, visit: Visitor) -> str | None:
+    """
+    >>> srcset("/w_1,h_1/a.png 1x,/b.png 2x", lambda url, *_: url[1:])
+    'w_1,h_1/a.png 1x,b.png 2x'
+    """
+    found = ((it, visit(it[1], Kind.ASSET, "")) for it in _CANDIDATE.finditer(value.rstrip(", \t\n\r\f")))
+    return _edited(value, [(it.start(1), it.end(1), new) for it, new in found if new is not None])
+
+
+def lazy(value: str, visit: Visitor) -> str | None:
+    """A `data-` attribute of an image loader. No standard says that it is a URL, so it must look like one."""
+    if "url(" in value:
+        return style(value, visit)
+    return asset(value, visit) if _LOOKS_LIKE_URL.match(value[:2000]) else None
+
+
+def refresh(value: str, visit: Visitor) -> str | None:
+    """
+    >>> refresh("0; URL='/home/'", lambda *_: "home/index.html")
+    "0; URL='home/index.html'"
+    """
+    found = _REFRESH.match(value)
+    if not found or not found.lastindex:
+        return None
+    new = visit(found[found.lastindex], Kind.LINK, "")
+    return None if new is None else _edited(value, [(*found.span(found.lastindex), new.replace("'", "%27"))])

@@ -1,0 +1,264 @@
+"""The URLs in HTML, XHTML and SVG, from one parse that serves both to find and to rewrite them."""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import TypeAlias
+
+import turbohtml
+from turbohtml import Element
+
+from crawlproject.errors import LimitError
+from crawlproject.parse import attributes, charsets, css, edits, scripts
+from crawlproject.parse.edits import Edit, Visitor
+from crawlproject.policy import limits
+from crawlproject.policy.kinds import Kind
+from crawlproject.policy.media import charset_of
+
+Rewriter: TypeAlias = Callable[[str, Visitor], str | None]
+
+_ON_ANY_TAG: dict[str, Rewriter] = {
+    "style": attributes.style,
+    **dict.fromkeys(["data-srcset", "data-lazy-srcset"], attributes.srcset),
+    **dict.fromkeys(
+        ["data-src", "data-lazy-src", "data-original", "data-bg", "data-background", "data-poster"],
+        attributes.lazy,
+    ),
+}
+_SVG_HREF: dict[str, Rewriter] = {"href": attributes.asset, "xlink:href": attributes.asset}
+_BY_TAG: dict[str, dict[str, Rewriter]] = {
+    "img": {"src": attributes.asset, "srcset": attributes.srcset, "longdesc": attributes.live},
+    "source": {"src": attributes.asset, "srcset": attributes.srcset},
+    "video": {"src": attributes.asset, "poster": attributes.asset},
+    "object": {"data": attributes.asset},
+    "script": {"src": attributes.asset, **_SVG_HREF},
+    "input": {"src": attributes.asset, "formaction": attributes.form},
+    "button": {"formaction": attributes.form},
+    "form": {"action": attributes.form},
+    "link": {"imagesrcset": attributes.srcset},
+    **{tag: {"src": attributes.asset} for tag in ("audio", "track", "embed", "bgsound")},
+    **{tag: {"src": attributes.link} for tag in ("frame", "iframe")},
+    **{tag: {"cite": attributes.live} for tag in ("blockquote", "q", "del", "ins")},
+    **{tag: {} for tag in ("meta", "style", "base", "param", "svg", "title")},
+}
+_BACKGROUND: dict[str, Rewriter] = {"background": attributes.asset}
+_IN_SVG: dict[str, Rewriter] = _SVG_HREF | dict.fromkeys(
+    "fill stroke filter mask clip-path cursor marker-start marker-mid marker-end".split(), attributes.style
+)
+_ANY_TAG_SELECTOR = ",".join(
+    ['[style*="("]', "[background]", *(f"[{it}]" for it in _ON_ANY_TAG if it != "style")]
+)
+_LOADED_RELS = frozenset(
+    "stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon"
+    " fluid-icon image_src manifest preload modulepreload".split()
+)
+_RELATED_RELS = frozenset(
+    "search help index contents toc glossary appendix author license copyright next prev previous up top"
+    " home start first last chapter section".split()
+)
+_SCRIPT_TYPE = re.compile(r"|module|importmap|application/json|.*(?:java|ecma)script.*", re.IGNORECASE)
+_MENUS = (
+    "nav, footer, aside, menu, body > header, body > div > header, [role=navigation], [role=banner],"
+    " [role=contentinfo], [role=menu], [role=menubar], #nav, #navigation, #menu, #header, #footer, #sidebar,"
+    " .nav, .navbar, .navigation, .menu, .footer, .site-header, .site-footer, .sidebar, .breadcrumb"
+)
+# XML lets these close themselves; in HTML they would swallow what follows.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noframes)(\s[^<>]*|)/>")
+_XML_STYLESHEET = re.compile(r"""<\?xml-stylesheet\s[^>]*?href\s*=\s*["']([^"']*)""")
+_STAND_INS = {"scrip-": "script", "ifram-": "iframe"}
+_ATTRIBUTE = re.compile(r"""([^\s=]+\s*=\s*)(['"]?)""")
+_NON_ASCII = re.compile(r"[^\x00-\x7f\udc80-\udcff]")
+
+
+class Markup:
+    """A parsed document. `editable` keeps the positions that rewriting needs."""
+
+    def __init__(self, source: str, *, xml: bool = False, editable: bool = False, nesting: int = 0) -> None:
+        if len(source) > limits.TAGS and source.count("<") > limits.TAGS:
+            raise LimitError(f"more than {limits.TAGS:,} tags")
+        if nesting > limits.SRCDOC_NESTING:
+            raise LimitError(f"srcdoc frames nested more than {limits.SRCDOC_NESTING} deep")
+        self.source = source
+        self._xml, self._editable, self._nesting = xml, editable, nesting
+        # Each stand-in keeps the length, so that the parser's offsets hold in the source.
+        text = " " + source[1:] if source.startswith(charsets.BOM) else source
+        if "\r" in text:
+            text = text.replace("\r\n", "\n\n")
+        if xml:
+            text = _SELF_CLOSED.sub(lambda it: f"<{it[1][:-1]}-{it[2]}/>", text)
+        self.tree = turbohtml.parse(
+            text, positions=False, source_locations=editable, allow_declarative_shadow_roots=False
+        )
+        found = self.tree.iter_elements([*_BY_TAG, *_STAND_INS] if xml else _BY_TAG)
+        self._elements = [(_STAND_INS.get(element.tag, element.tag), element) for element in found]
+        self._edits: list[Edit] = []
+        self.loads_text_files = False
+        self.scripted = False
+
+    def named(self, tag: str) -> Iterator[Element]:
+        return (element for name, element in self._elements if name == tag)
+
+    @property
+    def base(self) -> str | None:
+        element = next((it for it in self.named("base") if "href" in it.attrs), None)
+        return None if element is None else element.attr("href")
+
+    @property
+    def title(self) -> str:
+        element = next(self.named("title"), None)
+        return element.text if element is not None and element.closest("svg") is None else ""
+
+    @property
+    def charset(self) -> charsets.Charset | None:
+        """The encoding that the first `<meta>` to name one declares."""
+        for meta in self.named("meta"):
+            label = meta.attr("charset") or ""
+            if not label and _equivalent(meta) == "content-type":
+                label = charset_of(meta.attr("content") or "")
+            if charset := charsets.labelled_within(label):
+                return charset
+        return None
+
+    @cached_property
+    def text(self) -> str:
+        """The words that a reader sees. It prunes the tree, so it comes after `scan`."""
+        return self.tree.remove("script, style, template").text
+
+    def content(self) -> str:
+        """The words without menus and footer. It prunes further, so it comes last."""
+        _ = self.text
+        for element in self.tree.select(_MENUS):
+            if element.tag not in ("html", "body", "main") and element.select_one("main, h1 + p") is None:
+                element.clear()
+        return self.tree.to_text()
+
+    def scan(self, visit: Visitor, stays_online: Callable[[str], bool]) -> list[Edit]:
+        """Show `visit` each URL, and return its changes with those that a page needs to work from disk."""
+        self._stays_online = stays_online
+        self._anchors(visit)
+        for tag, element in self._elements:
+            self._element(element, tag, visit)
+        for element in self.tree.select(_ANY_TAG_SELECTOR):
+            self._rewrite(element, _ON_ANY_TAG | _BACKGROUND, visit)
+        for found in _XML_STYLESHEET.finditer(self.source, 0, 4096) if self._xml else ():
+            if (new := visit(html.unescape(found[1]), Kind.ASSET, "")) is not None:
+                self._edits.append((*found.span(1), html.escape(new)))
+        return self._edits
+
+    def _anchors(self, visit: Visitor) -> None:
+        answers: dict[tuple[str, str], str | None] = {}
+        for element in self.tree.iter_elements(("a", "area")):
+            if (target := element.attr("href")) is None:
+                continue
+            link = target, element.text or _label(element)
+            if link not in answers:
+                answers[link] = visit(target, Kind.LINK, link[1])
+            if (new := answers[link]) is not None:
+                self._set(element, "href", new)
+
+    def _element(self, element: Element, tag: str, visit: Visitor) -> None:
+        self._rewrite(element, _BY_TAG[tag], visit)
+        match tag:
+            case "link":
+                self._link(element, visit)
+            case "meta" if _equivalent(element) == "refresh":
+                self.scripted = True
+                self._rewrite(element, {"content": attributes.refresh}, visit)
+            case "meta" if _equivalent(element) == "content-security-policy":
+                # Its list of allowed origins does not hold the disk.
+                self._set(element, "http-equiv", None)
+            case "base":
+                self._set(element, "href", None)
+            case "style":
+                self._style(element, visit)
+            case "script":
+                self._script(element, visit)
+            case "param" if (element.attr("name") or "").lower() in ("movie", "src", "url", "filename"):
+                self._rewrite(element, {"value": attributes.asset}, visit)
+            case "iframe":
+                self._rewrite(element, {"srcdoc": self._srcdoc}, visit)
+            case "svg" if element.parent is None or element.parent.closest("svg") is None:
+                self._svg(element, visit)
+            case "img" | "video" | "audio":
+                self._drop_checks(element)
+
+    def _link(self, element: Element, visit: Visitor) -> None:
+        rels = set((element.attr("rel") or "").lower().split())
+        kind = Kind.ASSET if rels & _LOADED_RELS else Kind.RELATED if rels & _RELATED_RELS else Kind.LIVE
+        if (target := element.attr("href")) and (new := visit(target, kind, "")) is not None:
+            self._set(element, "href", new)
+        if kind == Kind.ASSET:
+            self.loads_text_files |= "stylesheet" in rels
+            self._drop_checks(element)
+
+    def _script(self, element: Element, visit: Visitor) -> None:
+        self.scripted = True
+        if element.attr("src"):
+            self.loads_text_files = True
+            self._drop_checks(element)
+        elif self._editable and _SCRIPT_TYPE.fullmatch((element.attr("type") or "").strip()):
+            scripts.scan(element.text, visit)
+
+    def _drop_checks(self, element: Element) -> None:
+        """From disk every CORS request fails, and a rewritten file no longer has its hash."""
+        checks = [name for name in ("integrity", "crossorigin") if element.attr(name) is not None]
+        if checks and not self._stays_online(element.attr("src") or element.attr("href") or ""):
+            for name in checks:
+                self._set(element, name, None)
+
+    def _style(self, element: Element, visit: Visitor) -> None:
+        text, location = element.text, element.source_location
+        if location is None:
+            css.scan(text, visit)
+            return
+        start = location.start_tag.end_offset
+        end = location.end_tag.start_offset if location.end_tag else start + len(text)
+        self._edits += css.scan(self.source[start:end], visit, start)
+
+    def _svg(self, svg: Element, visit: Visitor) -> None:
+        for element in svg.iter_elements():
+            if element.tag == "a":
+                self._rewrite(element, {"xlink:href": attributes.link}, visit)
+            elif element.tag not in _BY_TAG:
+                self._rewrite(element, _IN_SVG, visit)
+
+    def _srcdoc(self, value: str, visit: Visitor) -> str | None:
+        inner = Markup(value, editable=self._editable, nesting=self._nesting + 1)
+        changes = inner.scan(visit, self._stays_online)
+        return edits.apply(value, changes)[0] if changes else None
+
+    def _rewrite(self, element: Element, rewriters: dict[str, Rewriter], visit: Visitor) -> None:
+        for name, rewriter in rewriters.items():
+            if (value := element.attr(name)) and (new := rewriter(value, visit)) is not None:
+                self._set(element, name, new)
+
+    def _set(self, element: Element, name: str, value: str | None) -> None:
+        """Give an attribute a new value, or remove it."""
+        if not self._editable or element.attr(name) is None:
+            return
+        # The copy that the parser makes of a misnested <a> has no location; its original has.
+        location = element.source_location
+        span = location.attrs.get(name) if location else None
+        if span is None:
+            return
+        start, end = span.start_offset, span.end_offset
+        if value is None:
+            self._edits.append((start, end, ""))
+            return
+        found = _ATTRIBUTE.match(self.source, start, end)
+        opening, quote = (found[1], found[2] or '"') if found else (name + "=", '"')
+        escaped = html.escape(value)
+        if not escaped.isascii():
+            escaped = _NON_ASCII.sub(lambda it: f"&#{ord(it[0])};", escaped)
+        self._edits.append((start, end, f"{opening}{quote}{escaped}{quote}"))
+
+
+def _equivalent(meta: Element) -> str:
+    return (meta.attr("http-equiv") or "").strip().lower()
+
+
+def _label(anchor: Element) -> str:
+    image = anchor.select_one("img[alt]")
+    label = anchor.attr("aria-label") or anchor.attr("alt") or anchor.attr("title")
+    return label or (image is not None and image.attr("alt")) or ""

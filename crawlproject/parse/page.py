@@ -1,0 +1,61 @@
+"""What a page says of itself."""
+
+from dataclasses import dataclass, field
+
+from crawlproject.parse.linker import Linker, tidy
+from crawlproject.parse.markup import Markup
+from crawlproject.policy import priority, signatures, traps, urls, walls
+from crawlproject.policy.config import Config
+from crawlproject.policy.kinds import Kind
+
+
+@dataclass(slots=True)
+class PageFacts:
+    title: str = ""
+    heading: str = ""  # the first one
+    description: str = ""
+    canonical: str = ""  # an absolute URL
+    robots: str = ""  # the directives of <meta name="robots">, in lower case
+    score: int = priority.DEFAULT
+    text_length: int = 0
+    content_digest: bytes | None = None
+    signature: bytes | None = None
+    likenesses: list[traps.Likeness] = field(default_factory=list)
+    wall: walls.Wall | None = None
+
+
+def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Config) -> PageFacts:
+    """Call this after `markup.scan`, since it prunes the tree."""
+    facts = PageFacts(title=tidy(markup.title))
+    _read_head(url, markup, facts)
+    url = config.query.clean(url)
+    scripts = [it.text for it in markup.named("script")]
+    assets = [asset for kind, asset in linker.others if kind == Kind.ASSET]
+    text, references = markup.text, [*linker.links, *assets]
+    heading = markup.tree.select_one("h1, h2, h3, h4, h5, h6")
+    facts.heading = "" if heading is None else tidy(heading.text)
+    facts.text_length = len(text.strip())
+    facts.content_digest = signatures.content_digest(text, references, scripts)
+    facts.signature = signatures.page_signature(url, text, references, scripts)
+    if len(linker.links) <= walls.MOST_LINKS and len(body) <= walls.MOST_BYTES:
+        facts.wall = walls.as_wall(text, markup.scripted)
+    if config.detect_traps:
+        facts.likenesses = traps.likenesses(url, body, lambda: text, linker.links, assets, config.year)
+    facts.score = config.priorities.of_page(url, facts.title, markup.content)
+    return facts
+
+
+def _read_head(url: str, markup: Markup, facts: PageFacts) -> None:
+    directives = []
+    for meta in markup.named("meta"):
+        name = (meta.attr("name") or "").strip().lower()
+        if name == "robots":
+            directives.append(tidy(meta.attr("content") or "").lower())
+        elif name == "description" and not facts.description:
+            facts.description = tidy(meta.attr("content") or "")
+    facts.robots = ",".join(filter(None, directives))
+    for link in markup.named("link"):
+        if "canonical" in (link.attr("rel") or "").lower().split() and (href := link.attr("href")):
+            base = (markup.base and urls.resolve(markup.base, url)) or url
+            facts.canonical = urls.bare(urls.resolve(href, base) or url)
+            break

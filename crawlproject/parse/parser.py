@@ -1,0 +1,134 @@
+"""Reads one document: its references, what it says of itself, and its copy for the mirror."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from crawlproject.parse import charsets, css, edits, scripts, sitemaps
+from crawlproject.parse.charsets import BOM, UTF8, Charset
+from crawlproject.parse.edits import Edit
+from crawlproject.parse.linker import LinkCache, Linker, link_digest
+from crawlproject.parse.markup import Markup
+from crawlproject.parse.page import PageFacts, describe
+from crawlproject.parse.prolog import head_start
+from crawlproject.policy import media
+from crawlproject.policy.config import Config
+
+_PRESCAN = 1024
+_XML_DECLARATION = re.compile(r"<\?xml\s[^>]*\?>")
+_CHARSET_RULE = re.compile(r'@charset "[^"]*";')
+
+
+@dataclass(slots=True)
+class Document:
+    url: str
+    body: bytes
+    content_type: str  # the header
+    media_type: str
+    file: str | None = None  # its place in the mirror, if it is to be rewritten
+    is_sitemap: bool = False
+
+
+@dataclass(slots=True)
+class ParseResult:
+    links: dict[str, tuple[int, str]] = field(default_factory=dict)  # URL: priority, text
+    others: dict[tuple[int, str], str] = field(default_factory=dict)  # (kind, URL): text
+    page: PageFacts = field(default_factory=PageFacts)
+    copy: bytes | None = None  # None where the body needs no change
+    encoding: str = ""
+    undo: bytes | None = None  # turns the copy back into the body
+    link_digest: bytes | None = None
+
+
+def restore(copy: bytes, encoding: str, undo: bytes | None) -> bytes:
+    """The body that a saved file was made from."""
+    if undo is None:
+        return copy
+    charset = Charset(encoding)
+    return charset.encode(edits.apply(charset.decode(copy), edits.unpack(undo))[0])
+
+
+class Parser:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self._cache = LinkCache(config)
+
+    def parse(self, document: Document, known: Mapping[str, str]) -> ParseResult:
+        """`known` gives the files of URLs that did not turn out as predicted, by their identity."""
+        linker = Linker(self._cache, document.url, document.file, known)
+        parsed = ParseResult(linker.links, linker.others)
+        if document.is_sitemap and document.media_type not in media.PAGES:
+            sitemaps.scan(document.body, linker.visit)
+            return parsed
+        sent = charsets.labelled(media.charset_of(document.content_type))
+        if document.media_type in (media.SCRIPT, media.MANIFEST):
+            self._parse_script(document.body, sent, linker, parsed)
+            return parsed
+        read = _parse_css if document.media_type == media.CSS else self._parse_markup
+        charset, text, changes = read(document, sent, linker, parsed)
+        parsed.encoding = charset.name
+        if document.file:
+            parsed.link_digest = link_digest(self.config, document.file, linker.overrides)
+            if changes:
+                text, undo = edits.apply(text, changes)
+                parsed.copy, parsed.undo = charset.encode(text), edits.pack(undo)
+        return parsed
+
+    def _parse_markup(
+        self, document: Document, sent: Charset | None, linker: Linker, parsed: ParseResult
+    ) -> tuple[Charset, str, list[Edit]]:
+        body, xml = document.body, document.media_type != media.HTML
+        certain = charsets.marked(body) or sent
+        charset = certain or charsets.declared(body) or (UTF8 if xml else charsets.sniffed(body))
+        markup = Markup(charset.decode(body), xml=xml, editable=bool(document.file))
+        within = charsets.declared(body) or UTF8 if xml else markup.charset
+        if within and within != charset and not certain:
+            # As in a browser, a <meta> beyond the first bytes starts the parse again.
+            charset = within
+            markup = Markup(charset.decode(body), xml=xml, editable=bool(document.file))
+        linker.rebase(markup.base, charset.codec)
+        changes = markup.scan(linker.visit, linker.stays_online)
+        # Styles and scripts without an encoding of their own take the page's.
+        matters = markup.loads_text_files or not markup.source.isascii() or charset.is_wide
+        if sent and within != sent and matters and not markup.source.startswith(BOM):
+            changes.append(_declaration(markup, sent, xml))
+        if document.media_type in media.PAGES:
+            parsed.page = describe(document.url, body, markup, linker, self.config)
+        return charset, markup.source, changes
+
+    def _parse_script(self, body: bytes, sent: Charset | None, linker: Linker, parsed: ParseResult) -> None:
+        marked = charsets.marked(body)
+        text = (marked or sent or UTF8).decode(body)
+        scripts.scan(text, linker.visit)
+        all_utf8 = sent == UTF8 and self.config.page_encoding == UTF8.name
+        if sent and not marked and not all_utf8 and (sent.is_wide or not text.isascii()):
+            # A byte order mark is the only way for a script to name its own encoding.
+            parsed.copy = (BOM + text).encode("utf-8", "replace")
+
+
+def _declaration(markup: Markup, charset: Charset, xml: bool) -> Edit:
+    """Puts into the document the encoding that only its header gave."""
+    if charset.is_wide:
+        return 0, 0, BOM
+    if xml:
+        found = _XML_DECLARATION.match(markup.source)
+        return 0, found.end() if found else 0, f'<?xml version="1.0" encoding="{charset.name}"?>'
+    at = head_start(markup.source)
+    if charset == UTF8 and at > _PRESCAN - 30:
+        return 0, 0, BOM
+    return at, at, f'<meta charset="{charset.name}">'
+
+
+def _parse_css(
+    document: Document, sent: Charset | None, linker: Linker, _parsed: ParseResult
+) -> tuple[Charset, str, list[Edit]]:
+    body = document.body
+    within = charsets.declared(body)
+    charset = charsets.marked(body) or sent or within or UTF8
+    text = charset.decode(body)
+    linker.rebase(None, charset.codec)
+    changes = css.scan(text, linker.visit)
+    if sent and within != sent and (sent.is_wide or not text.isascii()) and not text.startswith(BOM):
+        found = _CHARSET_RULE.match(text)
+        changes.append((0, found.end() if found else 0, BOM if sent.is_wide else f'@charset "{sent.name}";'))
+    return charset, text, changes

@@ -1,0 +1,95 @@
+"""The one gate: whether a URL is fetched and, if not, why."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from crawlproject.policy import limits
+from crawlproject.policy.kinds import Role, Skip, State
+from crawlproject.policy.media import is_image_url
+from crawlproject.policy.scope import Scope
+from crawlproject.policy.traps import repeated_part
+from crawlproject.policy.urls import origin_of
+
+_LOGOUT = re.compile(
+    r"(?<![a-z])(?:(?:log|sign)[\s_-]?(?:out|off)|abmelden|d[eé]connexion|cerrar[\s_-]sesi[oó]n)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def says_logout(text: str) -> bool:
+    """Whether a link's text offers to end the session. A longer text is rather an article's title."""
+    return len(text) <= 40 and _LOGOUT.search(text) is not None
+
+
+class Verdict(NamedTuple):
+    state: State
+    reason: str = ""
+    node: bool = False  # part of the levels and the graph
+    page: bool = False  # its links are followed
+    budgeted: bool = False  # counts against max_pages if it turns out to be HTML
+    check: bool = False  # only asked whether it is alive
+
+
+@dataclass(frozen=True)
+class Admission:
+    scope: Scope
+    depth_limit: int = 0  # 0 means none
+    fetch_last_level: bool = True
+    mirror: bool = False
+    check_external: bool = False
+    detect_traps: bool = True
+    logged_in: bool = False
+
+    def judge(self, url: str, roles: int, depth: int | None, hops: int) -> Verdict:
+        """`depth` is None where no chain of links leads to the URL; `hops` counts redirects in a row."""
+        if len(url) > limits.URL_LENGTH:
+            return Verdict(State.FAILED, f"the URL is longer than {limits.URL_LENGTH:,} characters")
+        if hops > limits.REDIRECTS:
+            return Verdict(State.FAILED, f"more than {limits.REDIRECTS} redirects")
+        if roles & Role.START:
+            return Verdict(State.QUEUED, node=True, page=True, budgeted=True)
+        if self.scope.denies(url):
+            return Verdict(State.SKIPPED, Skip.DENIED)
+
+        near = not self.depth_limit or (depth is not None and depth <= self.depth_limit)
+        outside = self._outside(url)
+        node = bool(roles & (Role.PAGE | Role.LINKED)) and not outside and (near or bool(roles & Role.LISTED))
+        last = not self.fetch_last_level and depth == self.depth_limit and not roles & Role.LISTED
+        page = node and bool(roles & Role.PAGE) and not last
+        related = bool(roles & Role.RELATED) and self.mirror and not outside and not self.depth_limit
+        embedded = self._embedded(url, roles, near)
+
+        if self.logged_in and (roles & Role.LOGOUT or _LOGOUT.search(url, len(origin_of(url)))):
+            if not (embedded and is_image_url(url)):
+                return Verdict(State.SKIPPED, Skip.LOGOUT, node)
+        if page or related or embedded or roles & Role.SITEMAP:
+            if self.detect_traps and repeated_part(url):
+                return Verdict(State.SKIPPED, Skip.TRAP, node)
+            free = roles & Role.SITEMAP or (embedded and roles & Role.ASSET)
+            return Verdict(State.QUEUED, "", node, page, (page or related) and not free)
+
+        reason = self._refusal(roles, outside, node, last)
+        if self.check_external and reason in (Skip.SCOPE, Skip.OFFSITE_ASSET):
+            return Verdict(State.QUEUED, reason, check=True)
+        return Verdict(State.SKIPPED, reason, node)
+
+    def _outside(self, url: str) -> Skip | None:
+        if not self.scope.covers_page(url):
+            return Skip.SCOPE
+        return None if self.scope.allows(url) else Skip.NOT_ALLOWED
+
+    def _embedded(self, url: str, roles: int, near: bool) -> bool:
+        if not self.mirror:
+            return False
+        wanted = roles & (Role.ASSET | Role.GUESS) or (roles & Role.PAGE and near and is_image_url(url))
+        return bool(wanted) and self.scope.covers_asset(url)
+
+    def _refusal(self, roles: int, outside: Skip | None, node: bool, last: bool) -> Skip:
+        if node:
+            return Skip.LAST_LEVEL if last else Skip.TRAP
+        if roles & Role.ASSET and self.mirror:
+            return Skip.OFFSITE_ASSET
+        if roles & (Role.PAGE | Role.LINKED):
+            return outside or Skip.TOO_DEEP
+        return Skip.ASSET if roles & Role.ASSET else Skip.UNFOLLOWED
