@@ -1,0 +1,1 @@
+export default process.env.EXPORT ? { output: "export", images: { unoptimized: true } } : {};
