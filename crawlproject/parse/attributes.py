@@ -2,7 +2,7 @@
 
 import re
 
-from crawlproject.parse import css, edits
+from crawlproject.parse import css, data, edits, guesses
 from crawlproject.parse.edits import Edit, Visitor
 from crawlproject.policy.kinds import Kind
 
@@ -13,6 +13,11 @@ _REFRESH = re.compile(
     r"""\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
 _LOOKS_LIKE_URL = re.compile(r"\s*(?![{\[#$])\S*(?:/|\.[A-Za-z0-9]{2,5}(?:[?#\s]|$))")
+_DATA_VALUE = rf"""\s*=\s*["']?\s*(?:[\[{{]|[^\s"'<>]{{1,2000}}?\.(?:{guesses.ENDINGS})[?"'\s>])"""
+# Each begins with plain text, which is many times faster to seek than a choice.
+_DATA_ATTRIBUTE = re.compile(rf"data-[\w-]{{1,100}}(?={_DATA_VALUE})", re.ASCII)
+_URL_ATTRIBUTE = re.compile(rf"-url(?={_DATA_VALUE})")
+_NAME_END = re.compile(r"(?<=\s)[a-z][\w-]*\Z", re.ASCII)
 
 
 def _edited(value: str, changes: list[Edit]) -> str | None:
@@ -53,6 +58,23 @@ def lazy(value: str, visit: Visitor) -> str | None:
     if "url(" in value:
         return style(value, visit)
     return asset(value, visit) if _LOOKS_LIKE_URL.match(value[:2000]) else None
+
+
+def for_scripts(value: str, visit: Visitor) -> None:
+    """JSON or a file's name, for a script to read. It keeps its spelling, as the script expects it."""
+    guesses.offer(data.named_in_attribute(value), visit)
+
+
+def names_for_scripts(source: str) -> set[str]:
+    """The attributes in this markup that may be `for_scripts`. No selector can ask for `data-*`.
+
+    >>> sorted(names_for_scripts('''<x-a data-id=1 data-set='{"a": 1}' module-url="/a.js">'''))
+    ['data-set', 'module-url']
+    """
+    names = set(_DATA_ATTRIBUTE.findall(source))
+    for ending in _URL_ATTRIBUTE.finditer(source):
+        names.update(_NAME_END.findall(source, max(ending.start() - 50, 0), ending.end()))
+    return {name.lower() for name in names}
 
 
 def refresh(value: str, visit: Visitor) -> str | None:

@@ -7,9 +7,16 @@ from dataclasses import dataclass
 import webencodings
 from turbohtml.detect import detect
 
+from crawlproject.parse import edits
+from crawlproject.parse.edits import Edit
+
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _DECLARATION = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w-]+)|@charset "([\w-]+)";""")
 BOM = "\ufeff"
+# In an edit, U+DC00 plus a byte stands for that byte. surrogateescape does so for the upper half only.
+_RAW = 0xDC00
+_RAW_BYTES = re.compile("([\udc00-\udcff]+)")
+_SHIFTS = re.compile(rb"(?:\x1b[$(][@-J])*")  # ISO-2022-JP's
 
 
 @dataclass(frozen=True)
@@ -34,6 +41,65 @@ class Charset:
 
     def encode(self, text: str) -> bytes:
         return text.encode(self.codec, self._errors)
+
+    def edit(self, body: bytes, text: str, changes: list[Edit]) -> tuple[bytes, list[Edit]]:
+        """The body with changes to its decoded `text`, and those that turn it back. All other bytes stay.
+
+        Some encodings spell a character in two ways, so that encoding the text anew would not do.
+
+        >>> body = b"\\xfb\\xfc /a"
+        >>> Charset("shift_jis").edit(body, body.decode("cp932"), [(2, 4, "a")])[0]
+        b'\\xfb\\xfc a'
+        """
+        if self == UTF8 or (self.encode(text) == body and not any(_RAW_BYTES.match(it[2]) for it in changes)):
+            edited, undo = edits.apply(text, changes)
+            return self.encode(edited), undo
+        pieces, undo = [], []
+        position = shift = done = 0
+        cursor = _Cursor(self, body)
+        for start, end, replacement in sorted(changes):
+            if start < done:
+                continue
+            first = max(cursor.offset_of(start), position)
+            last = max(cursor.offset_of(end), first)
+            if self.name == "iso-2022-jp" and end > start and (shifts := _SHIFTS.match(body, last)):
+                last = shifts.end()
+            new = self._encode_with_raw_bytes(replacement)
+            length = len(self.decode(new))
+            pieces += [body[position:first], new]
+            undo.append(
+                (start + shift, start + shift + length, "".join(chr(_RAW + it) for it in body[first:last]))
+            )
+            shift += length - (end - start)
+            position, done = last, end
+        return b"".join(pieces) + body[position:], undo
+
+    def _encode_with_raw_bytes(self, text: str) -> bytes:
+        return b"".join(
+            bytes(ord(it) - _RAW for it in run) if index % 2 else self.encode(run)
+            for index, run in enumerate(_RAW_BYTES.split(text))
+        )
+
+
+class _Cursor:
+    """Finds the bytes of a body's characters, from first to last."""
+
+    def __init__(self, charset: Charset, body: bytes) -> None:
+        self._charset, self._body = charset, body
+        self._decoder = codecs.getincrementaldecoder(charset.codec)(charset._errors)
+        self._fed = self._count = 0
+        self._last = ""
+
+    def offset_of(self, index: int) -> int:
+        while self._count < index and self._fed < len(self._body):
+            # No character takes less than a byte.
+            piece = self._body[self._fed : self._fed + index - self._count]
+            self._fed += len(piece)
+            self._last = self._decoder.decode(piece, final=self._fed == len(self._body))
+            self._count += len(self._last)
+        # A broken sequence is known only by what follows it, and then both come out at once.
+        ahead = self._last[len(self._last) - max(self._count - index, 0) :]
+        return self._fed - len(self._decoder.getstate()[0]) - len(self._charset.encode(ahead))
 
 
 UTF8 = Charset("utf-8")

@@ -1,6 +1,7 @@
 """A browser's `cookies.txt`, in Netscape's format."""
 
 import re
+from collections.abc import Collection
 from http.cookiejar import Cookie
 
 from crawlproject.errors import UserError
@@ -8,27 +9,52 @@ from crawlproject.errors import UserError
 _HTTP_ONLY = "#HttpOnly_"
 _LINE = re.compile(
     r"(\S+)\t(TRUE|FALSE)\t([^\t]+)\t(TRUE|FALSE)\t"
-    r"(-?[0-9]{1,20}|)(?:\.[0-9]+)?\t([!-<>-~]+)(?:\t([^\0-\x1f]*))?",
+    r"(-?[0-9]{1,20}|)(?:\.[0-9]+)?\t([^\0-\x1f]*)(?:\t([^\0-\x1f]*))?",
     re.IGNORECASE,
 )
+
+
+def check_cookies_apply(cookies: list[Cookie], hosts: Collection[str]) -> None:
+    """Without a cookie for the site, the crawl would save its login page."""
+    own = [cookie for cookie in cookies if any(_is_for(cookie, host) for host in hosts)]
+    where = next(iter(hosts)) if len(hosts) == 1 else "any of the starts"
+    if not own:
+        raise UserError(f"none of its cookies applies to {where}: they are all for other hosts")
+    if all(cookie.is_expired() for cookie in own):
+        raise UserError(
+            f"none of its cookies applies to {where}: they have expired; log in and export them again"
+        )
+
+
+def _is_for(cookie: Cookie, host: str) -> bool:
+    """A cookie for a subdomain counts, since the start may redirect there."""
+    domain, site = "." + cookie.domain.lstrip("."), "." + host.removeprefix("www.")
+    if domain in (f"{site}.local", f".[{host}].local"):
+        return True
+    return domain.endswith(site) or (cookie.domain_specified and f".{host}".endswith(domain))
 
 
 def parse_cookies(text: str) -> list[Cookie]:
     """An error names the line and never shows it, since it may hold a secret."""
     cookies = []
-    for number, line in enumerate(text.splitlines(), 1):
-        line = line.strip().removeprefix(_HTTP_ONLY)
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        line = line.lstrip().removeprefix(_HTTP_ONLY)
         if not line or line.startswith("#"):
             continue
         # Tabs often become spaces on the way through an editor or a clipboard.
         fields = line.split("\t") if "\t" in line else line.split(maxsplit=6)
-        found = _LINE.fullmatch("\t".join(map(str.strip, fields)))
-        if not found:
+        found = _LINE.fullmatch("\t".join(map(str.strip, fields[:7])))
+        if not found or "".join(fields[7:]).strip():
             raise UserError(
                 f"line {number} is not in the cookies.txt format:"
                 " domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name and value, with tabs between them"
             )
         domain, subdomains, path, secure, expiry, name, value = found.groups("")
+        if not name:
+            # Browsers send just the value. http.cookiejar does the like for a name without one.
+            name, value = value, None
+        if not name:
+            continue
         shared = subdomains.upper() == "TRUE"
         host = domain.lower().lstrip(".")
         if "." not in host:

@@ -1,4 +1,4 @@
-"""The URLs in a sitemap: XML, an index of sitemaps, or plain text, each perhaps gzipped."""
+"""The URLs in a sitemap: XML, an index of sitemaps, RSS, Atom or plain text, each perhaps gzipped."""
 
 import zlib
 from xml.parsers import expat
@@ -8,7 +8,14 @@ from crawlproject.parse.edits import Visitor
 from crawlproject.policy import limits
 from crawlproject.policy.kinds import Kind
 
-_ENTRIES = {"url": Kind.LISTED, "sitemap": Kind.SITEMAP}
+# The elements whose text is a URL, by their path below the root. That keeps out the <loc> of an image.
+_ENTRIES = {
+    ("url", "loc"): Kind.LISTED,
+    ("sitemap", "loc"): Kind.SITEMAP,
+    ("channel", "item", "link"): Kind.LISTED,  # RSS 2
+    ("item", "link"): Kind.LISTED,  # RSS 1
+}
+_ATOM_LINK = ["feed", "entry", "link"]
 
 
 def scan(body: bytes, visit: Visitor) -> None:
@@ -31,14 +38,16 @@ def _scan_xml(body: bytes, visit: Visitor) -> None:
     path: list[str] = []
     text: list[str] = []
 
-    def opened(name: str, _attributes: object) -> None:
+    def opened(name: str, attributes: dict[str, str]) -> None:
         path.append(name.rpartition(":")[2])
         text.clear()
+        if path == _ATOM_LINK and "href" in attributes and attributes.get("rel", "alternate") == "alternate":
+            visit(attributes["href"], Kind.LISTED, "")
 
     def closed(_name: str) -> None:
-        # The depth keeps out the <loc> of an image or a video.
-        if path.pop() == "loc" and len(path) == 2 and path[1] in _ENTRIES:
-            visit("".join(text), _ENTRIES[path[1]], "")
+        if text and (kind := _ENTRIES.get(tuple(path[1:5]))):
+            visit("".join(text), kind, "")
+        path.pop()
 
     def refuse_entity(*_declaration: object) -> None:
         raise ValueError("it declares entities")

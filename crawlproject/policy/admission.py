@@ -1,25 +1,15 @@
 """The one gate: whether a URL is fetched and, if not, why."""
 
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from crawlproject.policy import limits
 from crawlproject.policy.kinds import Role, Skip, State
+from crawlproject.policy.logout import is_logout_url
+from crawlproject.policy.logout import says_logout as says_logout
 from crawlproject.policy.media import is_image_url
 from crawlproject.policy.scope import Scope
 from crawlproject.policy.traps import repeated_part
-from crawlproject.policy.urls import origin_of
-
-_LOGOUT = re.compile(
-    r"(?<![a-z])(?:(?:log|sign)[\s_-]?(?:out|off)|abmelden|d[eé]connexion|cerrar[\s_-]sesi[oó]n)(?![a-z])",
-    re.IGNORECASE,
-)
-
-
-def says_logout(text: str) -> bool:
-    """Whether a link's text offers to end the session. A longer text is rather an article's title."""
-    return len(text) <= 40 and _LOGOUT.search(text) is not None
 
 
 class Verdict(NamedTuple):
@@ -60,7 +50,7 @@ class Admission:
         related = bool(roles & Role.RELATED) and self.mirror and not outside and not self.depth_limit
         embedded = self._embedded(url, roles, near)
 
-        if self.logged_in and (roles & Role.LOGOUT or _LOGOUT.search(url, len(origin_of(url)))):
+        if self.logged_in and (roles & Role.LOGOUT or is_logout_url(url)):
             if not (embedded and is_image_url(url)):
                 return Verdict(State.SKIPPED, Skip.LOGOUT, node)
         if page or related or embedded or roles & Role.SITEMAP:

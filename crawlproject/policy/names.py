@@ -27,8 +27,10 @@ _RESERVED = re.compile(r"\.(?:crawl|git|hg|svn)|(?:crawl|git|hg|svn)~\d", re.IGN
 _STRICT = media.PAGES | {media.SVG, media.CSS, media.SCRIPT, "application/pdf"}
 
 
-def file_name(url: str, media_type: str, site: str) -> str:
+def file_name(url: str, media_type: str, site: str, disposition: str = "") -> str:
     """The path within the mirror that a URL asks for. Two URLs may ask for the same one.
+
+    A Content-Disposition header gives the ending where the URL has none and the type is vague.
 
     >>> file_name("https://example.org/wiki/Help:Top?p=1", "text/html", "example.org")
     'wiki/Help_Top@p=1.html'
@@ -39,7 +41,7 @@ def file_name(url: str, media_type: str, site: str) -> str:
     folders = _valid_folders(folder)
     if site_of(url) != site:
         folders = (OTHER_HOSTS, _valid(authority_of(url)), *folders)
-    stem, extension = _split_extension(_readable(name) or "index", media_type)
+    stem, extension = _split_extension(_readable(name) or "index", media_type, disposition)
     query = url.partition("?")[2]
     if query:
         stem += "@" + _readable(query)
@@ -89,12 +91,17 @@ def _readable(part: str) -> str:
         return part
 
 
-def _split_extension(name: str, media_type: str) -> tuple[str, str]:
+def _split_extension(name: str, media_type: str, disposition: str) -> tuple[str, str]:
     stem, dot, extension = name.rpartition(".")
     ending = extension.lower() if dot else ""
     fitting = media.EXTENSIONS.get(media_type, ())
     if ending in fitting or (media_type not in _STRICT and media.is_telling(ending)):
         return stem, "." + extension
+    offered = media.offered_extension(disposition) if disposition and media_type not in _STRICT else ""
+    # These would be opened as documents of the mirror, though their links were never rewritten.
+    if offered and media.BY_EXTENSION.get(offered) not in (*media.PAGES, media.SVG):
+        if media_type in media.VAGUE or not fitting or offered in fitting:
+            return name, "." + offered
     return name, "." + fitting[0] if fitting else ""
 
 
