@@ -17,6 +17,10 @@ def read_csv(path, **dialect):
         return list(csv.DictReader(file, **dialect))
 
 
+def read_json(path):
+    return json.loads(path.read_text())
+
+
 def read_json_lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
@@ -26,7 +30,7 @@ def test_every_format_equals_the_reference(serve, user):
     user.crawl("graph", site.url, scope="host")
     expected = reference.search(site.url, 3)
     facts = {url: (depth, expected.in_degrees[url]) for url, depth in expected.depths.items()}
-    for ending, read in (("csv", read_csv), ("jsonl", read_json_lines)):
+    for ending, read in (("csv", read_csv), ("jsonl", read_json_lines), ("json", read_json)):
         assert user.run("export", f"site.{ending}").out == f"Wrote {len(facts)} pages to site.{ending}\n"
         pages = read(user.folder / f"site.{ending}")
         assert {it["url"]: (int(it["depth"]), int(it["in_degree"])) for it in pages} == facts
@@ -81,6 +85,7 @@ def test_a_strangers_text_stays_text(serve, user):
     for words in (["p.csv"], ["l.csv", "--links"], ["l.jsonl", "--links"], ["g.graphml"]):
         user.run("export", *words)
     assert read_csv(user.folder / "p.csv")[0]["title"] == "'=cmd()"
+    assert read_csv(user.folder / "l.csv")[-1]["text"] == "bell\\x07"
     assert [it["text"] for it in read_csv(user.folder / "l.csv")][:6] == [
         *["'=1+1", "'+1", "'-1", "'@SUM(A1)", "a;'=1+1", 'a,"b" é']
     ]
@@ -89,6 +94,20 @@ def test_a_strangers_text_stays_text(serve, user):
     graph = networkx.read_graphml(user.folder / "g.graphml")
     assert [text for *_, text in graph.edges(data="text")] == [*exact[:-1], "bell\ufffd"]
     assert site.origin + "/p?n=0&q=1" in graph
+
+
+def test_a_dash_writes_the_same_to_the_standard_output(serve, user):
+    site = serve({"/": "<title>Caf&eacute; \x1b[2J</title>" + links("/gone")})
+    user.crawl("graph", site.url, scope="host")
+    user.env["PYTHONIOENCODING"] = "ascii"
+    for name, words in (
+        ("pages.csv", ["-"]),
+        ("links.json", ["-:json", "--links"]),
+        ("broken.jsonl", ["--broken", "-:jsonl"]),
+    ):
+        user.run("export", name)
+        assert user.run("export", *words).out == (user.folder / name).read_text()
+    assert read_csv(user.folder / "pages.csv")[0]["title"] == "Café \\x1b[2J"
 
 
 def test_a_running_crawl_is_exported_as_far_as_it_got(serve, user):
@@ -107,6 +126,7 @@ def test_a_running_crawl_is_exported_as_far_as_it_got(serve, user):
     [
         ([], "name a FILE"),
         (["pages.xlsx"], "end its name in .csv"),
+        (["-:xlsx"], "give one of -:csv"),
         (["g.graphml", "--links"], "leave out --links"),
         (["folder.csv"], "not a regular file"),
         (["store.csv"], "the crawl's own database"),

@@ -73,8 +73,13 @@ def test_loads_from_the_web_are_counted_and_links_are_not(serve, user):
     other = serve({})
     page = f'<img src="{other.url}i.png"><iframe src="{other.url}f"></iframe><link rel=stylesheet href=s.css>'
     site = serve({"/": page + links(other.url), "/s.css": f"a{{background:url({other.url}i.png)}}"})
-    user.mirror(site.url)
-    assert f"loads 2 URLs from the web, in 2 files:\n  2 from {other.host}\n" in user.run("verify").out
+    user.mirror(site.url, assets="host")
+    assert user.run("verify").out.splitlines()[:4] == [
+        "The copy still loads 2 URLs from the web, in 2 files:",
+        f"  2 from {other.host}",
+        f"    {other.url}i.png (in index.html and 1 other file)",
+        f"    {other.url}f (in index.html)",
+    ]
     assert other.hits == []
 
 

@@ -7,12 +7,13 @@ import sqlite3
 import sys
 from abc import abstractmethod
 from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from scrapy.commands import ScrapyCommand
 
 from crawlproject import console
 from crawlproject.errors import UserError
+from crawlproject.program import name_in_usage
 
 if TYPE_CHECKING:
     from crawlproject.analysis.stored import StoredCrawl
@@ -21,9 +22,9 @@ _BAD_INPUT = 2
 _INTERRUPTED = 130
 
 
-def say(*lines: str) -> None:
+def say(*lines: str, stream: TextIO | None = None) -> None:
     """Lines for the standard output. A site's text in them cannot act on the terminal."""
-    console.write(sys.stdout, "".join(console.printable(line) + "\n" for line in lines))
+    console.write(stream or sys.stdout, "".join(console.printable(line) + "\n" for line in lines))
 
 
 class AnalysisCommand(ScrapyCommand):
@@ -42,6 +43,7 @@ class AnalysisCommand(ScrapyCommand):
         return "[options] [CRAWL]"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
+        name_in_usage(parser)
         self.add_arguments(parser)
         parser.add_argument(
             "crawl",

@@ -5,8 +5,9 @@ import re
 from functools import lru_cache
 from typing import TextIO
 
-from crawlproject.analysis import export_rows
+from crawlproject.console import counted
 from crawlproject.store.database import Database
+from crawlproject.store.queries import pages
 
 # Gephi draws a node by its `size`, so the page's goes by another name.
 _NODE_KEYS = {
@@ -28,7 +29,8 @@ _EDGE_KEYS = {"relation": "string", "text": "string"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML 1.0 cannot even escape these
 
 
-def write_graphml(file: TextIO, db: Database) -> None:
+def write_graphml(file: TextIO, db: Database) -> str:
+    """Returns what was written, in words."""
     file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
     file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
     for owner, keys in (("node", _NODE_KEYS), ("edge", _EDGE_KEYS)):
@@ -36,7 +38,7 @@ def write_graphml(file: TextIO, db: Database) -> None:
             file.write(f'<key id="{name}" for="{owner}" attr.name="{name}" attr.type="{kind}"/>\n')
     file.write('<graph edgedefault="directed">\n')
     addresses, redirects = set(), []
-    for page in export_rows.pages(db):
+    for page in pages.page_rows(db):
         values = page._asdict() | {"label": page.title or page.url, "bytes": page.size}
         data = "".join(_data(name, values[name]) for name in _NODE_KEYS)
         file.write(f'<node id="{_escaped(page.url)}">{data}</node>\n')
@@ -44,10 +46,11 @@ def write_graphml(file: TextIO, db: Database) -> None:
         if page.redirects_to:
             redirects.append((page.url, page.redirects_to))
     link, redirect = _data("relation", "link"), _data("relation", "redirect")
-    for source, target, text in export_rows.links(db):
+    for source, target, text in pages.link_rows(db):
         file.write(_edge(source, target, link + _data("text", text)))
     file.writelines(_edge(source, target, redirect) for source, target in redirects if target in addresses)
     file.write("</graph>\n</graphml>\n")
+    return f"{counted(pages.count_pages(db), 'page')} and {counted(pages.count_links(db), 'link')}"
 
 
 def _edge(source: str, target: str, data: str) -> str:

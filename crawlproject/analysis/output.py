@@ -1,5 +1,7 @@
 """The file that a command writes its result to."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +10,20 @@ from typing import TextIO
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.errors import UserError
 from crawlproject.files import replacing
-from crawlproject.policy.names import folded
+from crawlproject.store.queries import saved
+
+STANDARD_OUTPUT = "-"
+
+
+@contextmanager
+def standard_output() -> Iterator[TextIO]:
+    """As a file of results: UTF-8 whatever the locale, with its line ends left alone."""
+    try:
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as file:
+            yield file
+    except BrokenPipeError:
+        # The reader has left, as `head` does. The status is that of a program which SIGPIPE ends.
+        os._exit(141)
 
 
 @contextmanager
@@ -34,7 +49,6 @@ def _obstacle(crawl: StoredCrawl, path: Path) -> str | None:
     if path.samefile(crawl.db.path):
         return "the crawl's own database"
     if crawl.root and path.is_relative_to(crawl.root):
-        name = folded(path.relative_to(crawl.root).as_posix())
-        if crawl.db.value("SELECT 1 FROM files WHERE folded = ?", name):
+        if saved.is_taken(crawl.db, path.relative_to(crawl.root).as_posix()):
             return "a file of the mirror"
     return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.analysis.why_lookup import neighbours
@@ -11,6 +10,8 @@ from crawlproject.console import counted, size_text
 from crawlproject.policy.kinds import REMEDIES, Kind, Role, Skip, State
 from crawlproject.store import graph, routes
 from crawlproject.store.database import Database
+from crawlproject.store.queries import lookup, saved, totals
+from crawlproject.store.queries.lookup import UrlRecord
 
 _NEIGHBOURS = 5
 _LONGEST_TEXT = 80
@@ -39,22 +40,8 @@ _STATES = {
 _UNREAD = (Skip.TOO_DEEP, Skip.LAST_LEVEL, Skip.BUDGET, Skip.QUEUE_FULL, Skip.ROBOTS, Skip.TRAP)
 
 
-class _Record(NamedTuple):
-    id: int
-    url: str
-    state: State
-    reason: str
-    status: int | None
-    roles: int
-    depth: int | None
-    transient: bool
-    media_type: str | None
-    size: int | None
-    title: str | None
-
-
 def explain(crawl: StoredCrawl, url_id: int, max_referrers: int | None) -> Iterator[str]:
-    record = _record(crawl.db, url_id)
+    record = lookup.record(crawl.db, url_id)
     yield record.url
     yield from (f"  {name + ':':<14}{value}" for name, value in _facts(crawl, record) if value is not None)
     if route := routes.shortest_route(crawl.db, url_id):
@@ -73,7 +60,7 @@ def explain_unseen(crawl: StoredCrawl, url: str) -> Iterator[str]:
     yield f"  Not seen{'' if crawl.finished else ' so far'}: nothing that this crawl has read refers to it."
     if changes := obstacles(crawl, url, None):
         yield f"  A link to it would be followed only with {changes}"
-    skipped = dict(db.execute("SELECT reason, count(*) FROM urls WHERE state = 'skipped' GROUP BY reason"))
+    skipped = totals.skipped(db)
     for reason in _UNREAD:
         if reason in skipped:
             unread = counted(skipped[reason], "skipped URL")
@@ -84,17 +71,12 @@ def explain_unseen(crawl: StoredCrawl, url: str) -> Iterator[str]:
         yield from ("", "Similar URLs that were seen:", *(f"  {it}" for it in similar))
 
 
-def _record(db: Database, url_id: int) -> _Record:
-    query = f"SELECT {', '.join(_Record._fields)} FROM urls WHERE id = ?"
-    return _Record._make(db.execute(query, (url_id,)).fetchone())
-
-
-def _facts(crawl: StoredCrawl, record: _Record) -> Iterator[tuple[str, object]]:
+def _facts(crawl: StoredCrawl, record: UrlRecord) -> Iterator[tuple[str, object]]:
     db = crawl.db
     yield "State", _state(crawl, record)
     end = record
     for url_id, _ in graph.redirect_chain(db, record.id):
-        end = _record(db, url_id)
+        end = lookup.record(db, url_id)
         yield "Redirects to", f"{end.url} - {_state(crawl, end)}"
     if end.state in (State.SKIPPED, State.CHECKED):
         yield "Include with", remedy(crawl, end.url, end.reason, end.depth)
@@ -104,19 +86,16 @@ def _facts(crawl: StoredCrawl, record: _Record) -> Iterator[tuple[str, object]]:
     yield "File", _file(crawl, end)
     is_orphan = record.depth is None and record.roles & Role.PAGE
     yield "Depth", "none: no chain of links leads to it" if is_orphan else record.depth
-    if node := db.execute("SELECT priority, in_degree FROM nodes WHERE id = ?", (record.id,)).fetchone():
+    if node := lookup.priority_and_in_degree(db, record.id):
         yield "Priority", node[0]
-        in_degree = (
-            node[1] if crawl.finished else db.value("SELECT count(*) FROM edges WHERE dst = ?", record.id)
-        )
-        yield "In-degree", f"{in_degree:,}"
+        yield "In-degree", f"{node[1]:,}"
 
 
-def _state(crawl: StoredCrawl, record: _Record) -> str:
+def _state(crawl: StoredCrawl, record: UrlRecord) -> str:
     if record.state == State.UNREACHED and not crawl.finished:
         return "known from an earlier crawl, and not reached so far"
     words = _STATES.get(record.state, str(record.state))
-    if record.state == State.DONE and crawl.db.value("SELECT 1 FROM files WHERE id = ?", record.id):
+    if record.state == State.DONE and saved.path_of(crawl.db, record.id):
         words = "saved"
     if record.reason:
         words += f": {record.reason}"
@@ -127,8 +106,8 @@ def _state(crawl: StoredCrawl, record: _Record) -> str:
     return words + (", the start" if record.roles & Role.START else "")
 
 
-def _file(crawl: StoredCrawl, record: _Record) -> str | None:
-    name = crawl.db.value("SELECT path FROM files WHERE id = ?", record.id)
+def _file(crawl: StoredCrawl, record: UrlRecord) -> str | None:
+    name = saved.path_of(crawl.db, record.id)
     if name is None or crawl.root is None:
         return None
     path = crawl.root / name

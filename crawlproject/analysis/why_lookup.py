@@ -12,10 +12,10 @@ from urllib.request import url2pathname
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.errors import UserError
 from crawlproject.policy import urls
+from crawlproject.store.queries import lookup, saved
 
 _MARKDOWN_LINK = re.compile(r"\[.*\]\((\S+)\)")
 _END_OF_SENTENCE = ".,;:!?)]>\"'"
-_LAST_CHARACTER = "\U0010ffff"
 
 
 def look_up(crawl: StoredCrawl, pasted: str) -> tuple[str, int | None]:
@@ -31,7 +31,7 @@ def look_up(crawl: StoredCrawl, pasted: str) -> tuple[str, int | None]:
     readings = [crawl.query.clean(url) for url in readings]
     variants = [other for url in readings for other in _variants(url)]
     for url in readings + variants:
-        if url_id := crawl.db.value("SELECT id FROM urls WHERE key = ?", urls.identity(url)):
+        if url_id := lookup.id_of(crawl.db, url):
             return url, url_id
     return readings[0], None
 
@@ -39,9 +39,7 @@ def look_up(crawl: StoredCrawl, pasted: str) -> tuple[str, int | None]:
 def neighbours(crawl: StoredCrawl, url: str, maximum: int) -> list[str]:
     """The seen URLs of the same origin that begin most like this one."""
     key, origin = urls.identity(url), urls.origin_of(url) + "/"
-    query = "SELECT key, url FROM urls WHERE key BETWEEN ? AND ? ORDER BY key {} LIMIT ?"
-    near = crawl.db.execute(query.format("DESC"), (origin, key, maximum)).fetchall()
-    near += crawl.db.execute(query.format("ASC"), (key, origin + _LAST_CHARACTER, maximum))
+    near = lookup.sorted_beside(crawl.db, url, maximum)
     shared = [(_common_length(key, other), spelling) for other, spelling in near]
     longest = max((length for length, _ in shared), default=0)
     return sorted(it for length, it in shared if length == longest > len(origin))[:maximum]
@@ -87,9 +85,9 @@ def _saved_file(crawl: StoredCrawl, text: str) -> int | None:
         path = Path(os.path.realpath(url2pathname(urlsplit(text).path) if is_file_url else text))
         if crawl.root:
             name = path.relative_to(crawl.root).as_posix()
-            url_id = crawl.db.value("SELECT id FROM files WHERE path = ?", name)
+            url_id = saved.id_at(crawl.db, name)
     if url_id == 0:  # the landing page stands for the start
-        url_id = crawl.db.value("SELECT id FROM urls WHERE key = ?", urls.identity(crawl.start))
+        url_id = lookup.id_of(crawl.db, crawl.start)
     if is_file_url and url_id is None:
         raise UserError(f"{text} is not a file of this crawl's mirror")
     return url_id

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
@@ -15,20 +15,26 @@ from crawlproject.errors import UserError
 if TYPE_CHECKING:
     from crawlproject.analysis.stored import StoredCrawl
 
+_FILE_HELP = (
+    "its ending names the format: .csv, .json or .jsonl for a table, .graphml for the graph."
+    " - writes CSV to the standard output, and -:json or -:jsonl those formats"
+)
+
 
 class Command(AnalysisCommand):
     def syntax(self) -> str:
         return "[options] (FILE | --neo4j) [CRAWL]"
 
     def short_desc(self) -> str:
-        return "Write a crawl's pages or links as CSV or JSON Lines, or its graph as GraphML or to Neo4j"
+        return "Write a crawl's pages, links, broken links or graph to a file or to Neo4j"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("file", nargs="?", metavar="FILE", help="ends in .csv, .jsonl or .graphml")
+        parser.add_argument("file", nargs="?", metavar="FILE", help=_FILE_HELP)
         choice = parser.add_mutually_exclusive_group()
         for table, text in (
-            ("pages", "a row for each page (the default, unless FILE has 'links' or 'edges' in its name)"),
+            ("pages", "a row for each page (the default, unless FILE has 'links' or 'broken' in its name)"),
             ("links", "a row for each link"),
+            ("broken", "a row for each broken link, asset and anchor on each page"),
         ):
             choice.add_argument(f"--{table}", dest="table", action="store_const", const=table, help=text)
         choice.add_argument("--neo4j", action="store_true", help="load the graph into the Neo4j at NEO4J_URI")
@@ -39,7 +45,7 @@ class Command(AnalysisCommand):
             args = [it for it in (opts.file, opts.crawl) if it is not None] + args
             opts.crawl = None
         elif opts.file is None:
-            raise UsageError("name a FILE that ends in .csv, .jsonl or .graphml, or give --neo4j")
+            raise UsageError("name a FILE, such as pages.csv, or give --neo4j")
         super().run(args, opts)
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
@@ -48,7 +54,11 @@ class Command(AnalysisCommand):
         else:
             from crawlproject.analysis.export import export
 
-            say(f"Wrote {export(crawl, Path(opts.file).expanduser(), opts.table)} to {opts.file}")
+            written = export(crawl, opts.file, opts.table)
+            if opts.file.partition(":")[0] == "-":
+                say(f"Wrote {written}", stream=sys.stderr)
+            else:
+                say(f"Wrote {written} to {opts.file}")
         return 0
 
     def _load_neo4j(self, crawl: StoredCrawl) -> None:

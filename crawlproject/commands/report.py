@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from crawlproject.analysis.command import AnalysisCommand, say
 from crawlproject.console import counted
+from crawlproject.errors import UserError
+from crawlproject.program import command
 
 if TYPE_CHECKING:
     from crawlproject.analysis.stored import StoredCrawl
@@ -31,9 +33,18 @@ class Command(AnalysisCommand):
         from crawlproject.analysis.report.document import render
         from crawlproject.analysis.report.figures import gather
 
-        with result_file(crawl, Path(opts.output).expanduser()) as file:
+        path = Path(opts.output).expanduser()
+        # A name without an ending may be a folder, which has an error of its own.
+        if opts.output == "-" or path.suffix.lower() not in (".html", ".htm", ""):
+            raise UserError(
+                f"cannot write {opts.output}: the report is a web page, so end its name in .html;"
+                f" for data, use {command('export pages.json')} or {command('export broken.csv')}"
+            )
+        with result_file(crawl, path) as file:
             figures = gather(crawl)
             file.writelines(render(crawl.home, figures))
-        pages, broken = counted(len(figures["pages"]["url"]), "page"), len(figures["broken"])
-        say(f"Wrote {opts.output}: {pages}, {counted(broken, 'broken URL')}.")
+        pages, broken = counted(figures["pageCount"], "page"), counted(figures["brokenCount"], "broken URL")
+        unchecked = sum(it.total for it in figures["unchecked"])
+        caveat = f", {unchecked:,} not checked" if unchecked else ""
+        say(f"Wrote {opts.output}: {pages}, {broken}{caveat}.")
         return 0

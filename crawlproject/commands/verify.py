@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class Command(AnalysisCommand):
     def short_desc(self) -> str:
-        return "Check offline that a mirror is whole"
+        return "Check offline that a mirror is whole, or that the site's links hold"
 
     def long_desc(self) -> str:
         return (
@@ -28,22 +28,32 @@ class Command(AnalysisCommand):
             action="store_true",
             help="also fail on the site's own broken links and missing #anchors",
         )
-        parser.add_argument(
-            "--ignore",
-            action="append",
-            default=[],
-            metavar="PATTERN",
-            help="a broken URL to accept, or a regular expression for some (may be repeated)",
-        )
-        parser.add_argument(
-            "--ignore-file", action="append", default=[], metavar="FILE", help="the same, one a line"
-        )
+        add_verdict_options(parser)
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
         from crawlproject.analysis.verify.ignoring import IgnoreList
-        from crawlproject.analysis.verify.verdict import verify
+        from crawlproject.analysis.verify.verdict import verify_mirror, verify_site
 
-        if (opts.ignore or opts.ignore_file) and not opts.broken_links:
+        if opts.broken_links or opts.json:
+            ignored = IgnoreList(opts.ignore, opts.ignore_file)
+            return 0 if verify_site(crawl, ignored, in_full=opts.all, as_json=opts.json) else 1
+        if opts.ignore or opts.ignore_file:
             raise UserError("an ignore list needs --broken-links")
-        ignored = IgnoreList(opts.ignore, opts.ignore_file) if opts.broken_links else None
-        return 0 if verify(crawl, ignored) else 1
+        return 0 if verify_mirror(crawl, in_full=opts.all) else 1
+
+
+def add_verdict_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="a broken URL to accept, or a regular expression for some (may be repeated)",
+    )
+    parser.add_argument(
+        "--ignore-file", action="append", default=[], metavar="FILE", help="the same, one a line"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="write the broken links as JSON, and all else to stderr"
+    )
+    parser.add_argument("--all", action="store_true", help="cut no list short")

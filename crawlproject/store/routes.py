@@ -9,7 +9,7 @@ from crawlproject.store.database import Database
 # Joins `refs` to its `source`. Rows that an earlier run left, and that no longer hold, stay out.
 CURRENT_REFS = (
     "refs JOIN urls AS source ON source.id = src"
-    f" AND iif(kind = {Kind.REDIRECT}, source.state = '{State.REDIRECT}', source.live)"
+    f" AND CASE kind WHEN {Kind.REDIRECT} THEN source.state = '{State.REDIRECT}' ELSE source.live END"
 )
 
 

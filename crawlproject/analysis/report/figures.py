@@ -3,38 +3,56 @@
 from http import HTTPStatus
 from typing import Any
 
-from crawlproject.analysis.broken import broken_urls, redirect_chains
+from crawlproject.analysis.broken import check_links
 from crawlproject.analysis.report.pagerank import pagerank
 from crawlproject.analysis.stored import StoredCrawl
-from crawlproject.policy.kinds import REMEDIES, Kind, Role, State
+from crawlproject.policy import media
+from crawlproject.policy.kinds import REMEDIES, State
 from crawlproject.policy.statuses import status_name
+from crawlproject.policy.verdicts import Verdict
+from crawlproject.program import program
 from crawlproject.store import routes
 from crawlproject.store.database import Database
+from crawlproject.store.queries import faults, pages, totals
 
 _EXAMPLES = 100
 
 
 def gather(crawl: StoredCrawl) -> dict[str, Any]:
-    db = crawl.db
-    lost = "SELECT url FROM urls WHERE state = 'unreached' AND media_type NOT NULL ORDER BY url"
+    db, links = crawl.db, check_links(crawl)
+    columns = _pages(db, {it.url for it in links.faults if it.verdict == Verdict.PROBABLY_MISSING})
     return {
         "home": crawl.home,
         "finished": crawl.finished,
+        "program": program(),
         **{name: db.get(name) for name in ("spider", "began", "options")},
-        "waiting": db.value("SELECT count(*) FROM urls WHERE state IN ('queued', 'leased')"),
-        "statuses": _statuses(db),
-        "types": db.execute(
-            "SELECT media_type, count(*), total(size) FROM urls WHERE state = 'done'"
-            " GROUP BY 1 ORDER BY 2 DESC, 1"
-        ).fetchall(),
-        "skipped": _skipped(db),
-        "broken": broken_urls(db),
+        "waiting": totals.waiting(db),
+        "listed": totals.listed_in_sitemaps(db),
+        "statuses": [
+            (_status_name(status, failed), "failed" if failed else "", count)
+            for status, failed, count in totals.by_status(db)
+        ],
+        "types": totals.by_media_type(db),
+        "skipped": [
+            (reason, count, REMEDIES.get(reason, ""), totals.skipped_examples(db, reason, _EXAMPLES))
+            for reason, count in totals.skipped(db).items()
+        ],
+        "faults": links.faults,
+        "broken": [
+            (it.url, it.cause, any(m.kind == "asset" for m in it.mentions), it.mentions)
+            for it in links.faults
+        ],
+        "brokenCount": sum(it.verdict != Verdict.NOT_CHECKABLE for it in links.faults),
+        "checked": links.checked,
+        "unchecked": links.unchecked,
+        "hasAnchors": links.has_anchors,
         "redirects": [
             [(hop.url, hop.state, _outcome(hop.state, hop.status, hop.reason)) for hop in chain]
-            for chain in sorted(redirect_chains(db), key=len, reverse=True)
+            for chain in sorted(faults.redirect_chains(db), key=len, reverse=True)
         ],
-        "lost": [url for (url,) in db.execute(lost)],
-        "pages": _pages(db),
+        "lost": totals.no_longer_reached(db),
+        "pageCount": columns["kind"].count("page"),
+        "pages": columns,
     }
 
 
@@ -44,15 +62,6 @@ def _outcome(state: str, status: int | None, reason: str) -> str:
     return reason if state == State.SKIPPED else str(status or "failed")
 
 
-def _statuses(db: Database) -> list[tuple[str, str, int]]:
-    rows = db.execute(
-        "SELECT status, state = 'failed', count(*) FROM urls WHERE state IN ('done', 'checked')"
-        f" OR (state IN ('redirect', 'failed') AND roles != {Role.GUESS})"
-        " GROUP BY 1, 2 ORDER BY 1 NULLS LAST, 2"
-    )
-    return [(_status_name(status, failed), "failed" if failed else "", n) for status, failed, n in rows]
-
-
 def _status_name(status: int | None, failed: bool) -> str:
     if status is None:
         return "No answer"
@@ -60,48 +69,34 @@ def _status_name(status: int | None, failed: bool) -> str:
     return f"{name}, but failed" if failed and status < HTTPStatus.BAD_REQUEST else name
 
 
-def _skipped(db: Database) -> list[tuple[str, int, str, list[str]]]:
-    reasons = "SELECT reason, count(*) FROM urls WHERE state = 'skipped' GROUP BY 1 ORDER BY 2 DESC, 1"
-    examples = "SELECT url FROM urls WHERE state = 'skipped' AND reason = ? ORDER BY url LIMIT ?"
-    return [
-        (
-            reason,
-            count,
-            REMEDIES.get(reason, ""),
-            [url for (url,) in db.execute(examples, (reason, _EXAMPLES))],
-        )
-        for reason, count in db.execute(reasons)
-    ]
+def _kind(node: pages.Node, is_missing: bool) -> str:
+    """Only a "page" is known to exist as one."""
+    if is_missing or node.state == State.FAILED:
+        return "failed"
+    if node.state == State.DONE:
+        return "page" if node.media_type in media.PAGES else "file"
+    return "redirect" if node.state == State.REDIRECT else "unfetched"
 
 
-def _pages(db: Database) -> dict[str, list[Any]]:
+def _pages(db: Database, missing: set[str]) -> dict[str, list[Any]]:
     """One list a column, in the order of the URLs. Pages refer to each other by their place in it."""
-    rows = db.execute(
-        "SELECT id, url, coalesce(title, ''), depth, state, status, reason, size, referrer"
-        " FROM urls WHERE node ORDER BY url"
-    ).fetchall()
-    ids, urls, titles, depths, states, statuses, reasons, sizes, referrers = (
-        [row[column] for row in rows] for column in range(9)
-    )
-    place = {url_id: index for index, url_id in enumerate(ids)}
-    links: list[list[int]] = [[] for _ in ids]
-    for source, target in db.execute(
-        f"SELECT src, dst FROM edges UNION ALL SELECT src, dst FROM {routes.CURRENT_REFS}"
-        f" WHERE source.state = '{State.REDIRECT}' AND kind = {Kind.REDIRECT}"
-    ):
+    nodes = pages.nodes(db)
+    place = {node.id: index for index, node in enumerate(nodes)}
+    links: list[list[int]] = [[] for _ in nodes]
+    for source, target in pages.links_and_redirects(db):
         if source in place and target in place:
             links[place[source]].append(place[target])
     in_degrees = routes.in_degrees(db)
     return {
-        "url": urls,
-        "title": titles,
-        "depth": depths,
-        "state": states,
-        "status": list(map(_outcome, states, statuses, reasons)),
-        "size": sizes,
-        "inDegree": [in_degrees.get(url_id, 0) for url_id in ids],
+        **{name: [getattr(it, name) for it in nodes] for name in ("url", "title", "depth", "state", "size")},
+        "kind": [_kind(it, it.url in missing) for it in nodes],
+        "status": [
+            Verdict.PROBABLY_MISSING if it.url in missing else _outcome(it.state, it.status, it.reason)
+            for it in nodes
+        ],
+        "inDegree": [in_degrees.get(it.id, 0) for it in nodes],
         # As a multiple of the average, which reads the same on a site of any size.
-        "rank": [round(rank * len(ids), 3) for rank in pagerank(links)],
-        "before": [place.get(url_id) for url_id in referrers],
+        "rank": [round(rank * len(nodes), 3) for rank in pagerank(links)],
+        "before": [None if it.referrer is None else place.get(it.referrer) for it in nodes],
         "links": links,
     }

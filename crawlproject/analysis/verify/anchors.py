@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
-from crawlproject.analysis.broken import Broken, Mention
+from crawlproject.analysis.broken import ANCHOR, Fault, Mention
 from crawlproject.analysis.verify.links import Findings
 from crawlproject.parse.linker import tidy
 
@@ -39,10 +39,16 @@ class Anchors:
             if page in self._open:
                 self._open[page] = {k: v for k, v in self._open[page].items() if not is_found(k, anchors)}
 
-    def missing(self, url_of: Mapping[str, str]) -> Iterator[Broken]:
+    def missing(self, url_of: Mapping[str, str]) -> Iterator[Fault]:
         """Among the files that `url_of` names."""
         for target in sorted(self._open.keys() & self._anchors.keys() & url_of.keys()):
             for fragment, sources in sorted(self._open[target].items()):
-                mentions = [Mention(url_of[it], tidy(text)) for it, text in sources.items() if it in url_of]
+                mentions = [
+                    Mention(url_of[it], tidy(text), kind=ANCHOR)
+                    for it, text in sources.items()
+                    if it in url_of
+                ]
                 if mentions:
-                    yield Broken(f"{url_of[target]}#{fragment}", "no such anchor", False, sorted(mentions))
+                    yield Fault(
+                        f"{url_of[target]}#{fragment}", "no such anchor", sorted(mentions), status=200
+                    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from crawlproject.analysis.broken import Broken
+from crawlproject.analysis.broken import Fault
 from crawlproject.errors import UserError
 
 
@@ -15,12 +15,12 @@ class IgnoreList:
         self._entries = {*entries, *(line for file in files for line in _lines(Path(file)))}
         self._patterns = [pattern for entry in self._entries if (pattern := _compile(entry))]
 
-    def remainder(self, broken: Broken) -> Broken | None:
+    def remainder(self, fault: Fault) -> Fault | None:
         """What is left of a fault. A link that redirects to it is also known by its URL as linked."""
-        if self._covers(broken.url):
+        if self._covers(fault.url):
             return None
-        mentions = [it for it in broken.mentions if not (it.via and self._covers(it.via))]
-        return broken._replace(mentions=mentions) if mentions or not broken.mentions else None
+        mentions = [it for it in fault.mentions if not (it.via and self._covers(it.via))]
+        return fault._replace(mentions=mentions) if mentions or not fault.mentions else None
 
     def _covers(self, url: str) -> bool:
         return url in self._entries or any(pattern.search(url) for pattern in self._patterns)

@@ -1,83 +1,92 @@
 """Runs the checks that were asked for, and tells what they found."""
 
-from collections import Counter
+import sys
 from collections.abc import Iterator
+from dataclasses import replace
 
-from crawlproject.analysis.broken import Broken, broken_urls
+from crawlproject.analysis.broken import Fault, FaultRow, LinkCheck, check_links, fault_rows
 from crawlproject.analysis.command import say
+from crawlproject.analysis.export_tables import write_json
+from crawlproject.analysis.output import standard_output
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.analysis.verify.ignoring import IgnoreList
 from crawlproject.analysis.verify.mirror import Checkup, check_mirror
-from crawlproject.console import counted, size_text
-from crawlproject.policy import urls
+from crawlproject.analysis.verify.mirror_lines import mirror_lines
+from crawlproject.console import counted
+from crawlproject.policy.verdicts import Verdict
+from crawlproject.program import command
 
-_MOST_HOSTS = 5
-_MOST_MENTIONS = 5
+_MAX_MENTIONS = 5
 
 
-def verify(crawl: StoredCrawl, ignored: IgnoreList | None) -> bool:
-    """Whether all is well. With an ignore list, even an empty one, the site's own links are judged too."""
-    faults = broken_urls(crawl.db) if ignored else []
-    is_whole = True
-    if crawl.root or not ignored:
-        checkup = check_mirror(crawl, with_anchors=bool(ignored))
-        faults += checkup.missing_anchors
-        is_whole = not (checkup.damage or checkup.unreadable or (checkup.dangling and crawl.finished))
-        say(*_damage_lines(checkup, crawl.finished), *_web_lines(checkup), _mirror_line(checkup, is_whole))
-    if ignored is None:
-        return is_whole
-    left = [rest for fault in faults if (rest := ignored.remainder(fault))]
-    say(*(line for fault in left for line in _fault_lines(fault)))
+def verify_mirror(crawl: StoredCrawl, *, in_full: bool) -> bool:
+    """Whether the copy is whole."""
+    checkup = check_mirror(crawl, with_anchors=False)
+    say(*mirror_lines(checkup, in_full=in_full))
+    return checkup.is_whole
+
+
+def verify_site(crawl: StoredCrawl, ignored: IgnoreList, *, in_full: bool, as_json: bool) -> bool:
+    """Whether the site's links hold, and its copy is whole if there is one."""
+    links, checkup = check_site(crawl)
+    left = [rest for fault in links.faults if (rest := ignored.remainder(fault))]
+    lines = list(mirror_lines(checkup, in_full=in_full)) if checkup else []
+    if as_json:
+        with standard_output() as file:
+            write_json(file, FaultRow._fields, fault_rows(left))
+    else:
+        lines += (line for it in Verdict for line in _fault_lines(left, it, in_full))
+    lines += _unchecked_lines(links)
+    lines.append(_last_line(replace(links, faults=left), len(links.faults) - len(left)))
+    say(*lines, stream=sys.stderr if as_json else sys.stdout)
+    return (checkup is None or checkup.is_whole) and all(it.verdict == Verdict.NOT_CHECKABLE for it in left)
+
+
+def check_site(crawl: StoredCrawl) -> tuple[LinkCheck, Checkup | None]:
+    """A mirror's anchors are read from its files, which are checked on the way."""
+    links = check_links(crawl)
     if crawl.root is None:
-        say("Anchors were not checked: they are read from saved files, which -a output=DIR makes.")
-    if not crawl.db.get("options")["check_external"]:
-        say("Links to other sites were not checked; crawl with -a external=check for that.")
-    excused = f" ({len(faults) - len(left):,} ignored)" if len(left) < len(faults) else ""
-    say(f"The site has {counted(len(left), 'broken URL') if left else 'no broken links'}{excused}.")
-    return is_whole and not left
+        return links, None
+    checkup = check_mirror(crawl, with_anchors=not links.has_anchors)
+    links.add_anchors(checkup.missing_anchors)
+    return links, checkup
 
 
-def _damage_lines(checkup: Checkup, finished: bool) -> Iterator[str]:
-    for path, is_there, is_fetchable in checkup.damage:
-        remedy = "delete it, and the next crawl" if is_there else "the next crawl"
-        note = "" if is_fetchable else f" (the last crawl could not fetch it; {remedy} drops it)"
-        yield f"{'changed' if is_there else 'missing'}: {path}{note}"
-    for path, cause in checkup.unreadable:
-        yield f"unreadable: {path} - {cause}"
-    if finished:
-        for target, (first, *others) in sorted(checkup.dangling.items()):
-            more = f" and {counted(len(others), 'other file')}" if others else ""
-            yield f"no such file: {target} (linked from {first}{more})"
-    elif checkup.dangling:
-        yield f"Links lead to {counted(len(checkup.dangling), 'file')} that the crawl has not saved yet."
+def caveats(links: LinkCheck) -> Iterator[str]:
+    if unchecked := sum(it.total for it in links.unchecked):
+        yield f"{counted(unchecked, 'URL')} not checked"
+    if not links.has_anchors:
+        yield "anchors not checked"
 
 
-def _web_lines(checkup: Checkup) -> Iterator[str]:
-    if not checkup.web_urls:
-        yield "The copy loads nothing from the web."
-        return
-    yield (
-        f"The copy still loads {counted(len(checkup.web_urls), 'URL')} from the web,"
-        f" in {counted(len(checkup.files_using_web), 'file')}:"
-    )
-    hosts = Counter(sorted(urls.authority_of(urls.bare(url)) for url in checkup.web_urls))
-    yield from (f"  {count:,} from {host}" for host, count in hosts.most_common(_MOST_HOSTS))
-    if len(hosts) > _MOST_HOSTS:
-        yield f"  the rest from {counted(len(hosts) - _MOST_HOSTS, 'other host')}"
+def _fault_lines(faults: list[Fault], verdict: Verdict, in_full: bool) -> Iterator[str]:
+    for fault in faults:
+        if fault.verdict != verdict:
+            continue
+        yield f"{verdict}: {fault.url} - {fault.cause}"
+        shown = fault.mentions if in_full else fault.mentions[:_MAX_MENTIONS]
+        for it in shown:
+            text, via = it.text and f' "{it.text}"', it.via and f" by way of {it.via}"
+            yield f"  from {it.page}{text}{via}"
+        if hidden := len(fault.mentions) - len(shown):
+            yield f"  and {counted(hidden, 'other page')}; --all lists them"
 
 
-def _mirror_line(checkup: Checkup, is_whole: bool) -> str:
-    checked = f"Checked {counted(checkup.files, 'file')}, {size_text(checkup.size)}"
-    if is_whole:
-        return f"{checked}: " + ("none is damaged." if checkup.dangling else "the copy is whole.")
-    if checkup.damage:
-        return f"{checked}: {len(checkup.damage):,} damaged. Run the same crawl again to repair the copy."
-    return f"{checked}: the copy is not whole."
+def _unchecked_lines(links: LinkCheck) -> Iterator[str]:
+    for reason, count, remedy in links.unchecked:
+        yield f"Not checked: {counted(count, 'URL')} ({reason})" + (f"; try {remedy}" if remedy else "")
+    if not links.has_anchors:
+        yield f"Anchors were not checked; {command('linkcheck URL')} checks them."
 
 
-def _fault_lines(fault: Broken) -> Iterator[str]:
-    yield f"broken: {fault.url} - {fault.cause}"
-    for page, text, via in fault.mentions[:_MOST_MENTIONS]:
-        yield f"  from {page}" + (f' "{text}"' if text else "") + (f" by way of {via}" if via else "")
-    if len(fault.mentions) > _MOST_MENTIONS:
-        yield f"  and {counted(len(fault.mentions) - _MOST_MENTIONS, 'other page')}"
+def _last_line(links: LinkCheck, ignored: int) -> str:
+    broken, missing, unknown = (sum(it.verdict == verdict for it in links.faults) for verdict in Verdict)
+    found = [counted(broken, "broken URL")] if broken else []
+    found += [f"{missing:,} probably missing"] if missing else []
+    line = f"Checked {counted(links.checked, 'URL')}: {' and '.join(found) or 'no broken links'}"
+    unchecked = sum(it.total for it in links.unchecked)
+    open_ends = [f"{unknown:,} not checkable"] if unknown else []
+    open_ends += [f"{unchecked:,} more not checked"] if unchecked else []
+    line += " among them" if unchecked and not found else ""
+    line += f" ({ignored:,} ignored)" if ignored else ""
+    return "; ".join([line, *open_ends]) + "."

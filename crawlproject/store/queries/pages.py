@@ -1,4 +1,4 @@
-"""The rows of an export. They are sorted, so that two crawls of one site give the same file."""
+"""The pages and links of the graph, in bulk. They are sorted, so that two crawls of one site agree."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -26,7 +26,20 @@ class PageRow(NamedTuple):
     file: str | None
 
 
-def pages(db: Database) -> Iterator[PageRow]:
+class Node(NamedTuple):
+    id: int
+    url: str
+    title: str
+    depth: int | None
+    state: str
+    status: int | None
+    reason: str
+    media_type: str | None
+    size: int | None
+    referrer: int | None
+
+
+def page_rows(db: Database) -> Iterator[PageRow]:
     in_degrees = routes.in_degrees(db)
     rows = db.execute(
         "SELECT id, url, depth, priority, status, nullif(title, ''), state, nullif(reason, ''), media_type,"
@@ -38,5 +51,29 @@ def pages(db: Database) -> Iterator[PageRow]:
         yield PageRow(url, depth, in_degrees.get(url_id, 0), depth is None, *rest)
 
 
-def links(db: Database) -> Iterator[tuple[str, str, str]]:
+def link_rows(db: Database) -> Iterator[tuple[str, str, str]]:
     return db.execute("SELECT source, target, text FROM links ORDER BY source, target")
+
+
+def nodes(db: Database) -> list[Node]:
+    rows = db.execute(
+        "SELECT id, url, coalesce(title, ''), depth, state, status, reason, media_type, size, referrer"
+        " FROM urls WHERE node ORDER BY url"
+    )
+    return list(map(Node._make, rows))
+
+
+def links_and_redirects(db: Database) -> Iterator[tuple[int, int]]:
+    """The ids of each one's source and target."""
+    return db.execute(
+        f"SELECT src, dst FROM edges UNION ALL SELECT src, dst FROM {routes.CURRENT_REFS}"
+        f" WHERE source.state = '{State.REDIRECT}' AND kind = {Kind.REDIRECT}"
+    )
+
+
+def count_pages(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM nodes"))
+
+
+def count_links(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM edges"))
