@@ -121,3 +121,13 @@ def test_places_that_refer_to_a_url(serve, copy_of, tab, case):
     assert site.counts == dict.fromkeys(site.routes, 1)
     assert any(url.endswith("/copy/1.png") for url in tab.loaded)
     assert tab.missed == []
+
+
+def test_a_page_that_is_only_read_leaves_no_mark_on_saved_ones(serve, user):
+    # Both link /contact from the root folder, and the sitemap is read before the second page.
+    contact = '<a href="/contact">contact</a>'
+    home = Reply('<a href="/about">about</a>')
+    site = serve({"/": home, "/sitemap.xml": Reply(contact, type="text/html"), "/contact": "contact"})
+    site.routes["/about"] = Reply(contact, delay=0.3)
+    user.mirror(site.url, sitemap="yes")
+    assert user.files()["about.html"] == b'<a href="contact.html">contact</a>'

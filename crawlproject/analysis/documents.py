@@ -6,9 +6,10 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from crawlproject.parse import attributes, charsets, css
-from crawlproject.parse.charsets import UTF8, Charset
+from crawlproject.parse.charsets import Charset
 from crawlproject.parse.edits import Edit, Visitor
 from crawlproject.parse.markup import Markup
+from crawlproject.parse.parser import charset_for
 from crawlproject.policy import media
 
 # The columns of a `SavedFile`, from `files` joined to `urls`. The landing page has no URL.
@@ -22,12 +23,8 @@ class SavedFile(NamedTuple):
     encoding: str  # empty unless the file was rewritten
 
     def charset_of(self, body: bytes) -> Charset:
-        return (
-            charsets.marked(body)
-            or charsets.labelled(self.encoding or media.charset_of(self.content_type))
-            or charsets.declared(body)
-            or (charsets.sniffed(body) if self.media_type == media.HTML and not body.isascii() else UTF8)
-        )
+        known = charsets.labelled(self.encoding or media.charset_of(self.content_type))
+        return charset_for(body, self.media_type, known)
 
 
 class SavedMarkup(Markup):

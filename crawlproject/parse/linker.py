@@ -51,13 +51,14 @@ class LinkCache:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.folders: dict[tuple[str, str, str], dict[tuple[str, int], _Reference]] = {}
+        self.folders: dict[tuple[str, str | None, str], dict[tuple[str, int], _Reference]] = {}
         self.size = 0
         self._target_at = lru_cache(_CACHED // 2)(self._describe)
         self._rooted_target = lru_cache(_CACHED // 2)(self._resolve)
         self.texts: dict[str, tuple[str, int]] = {}
 
-    def folder(self, base: str, saved_in: str, codec: str) -> dict[tuple[str, int], _Reference]:
+    def folder(self, base: str, saved_in: str | None, codec: str) -> dict[tuple[str, int], _Reference]:
+        """`saved_in` is None for a document that is only read, whose references get no new spelling."""
         if self.size + len(self.folders) > _CACHED:
             self.folders.clear()
             self.size = 0
@@ -107,9 +108,8 @@ class Linker:
     def rebase(self, base: str | None, codec: str) -> None:
         self._base = urls.bare((base and urls.resolve(base, self._url, codec)) or self._url)
         self._codec = codec
-        self._references = self._cache.folder(
-            urls.folder_of(self._base), posixpath.dirname(self._file or ""), codec
-        )
+        saved_in = posixpath.dirname(self._file) if self._file else None
+        self._references = self._cache.folder(urls.folder_of(self._base), saved_in, codec)
 
     def visit(self, spelling: str, kind: int, text: str) -> str | None:
         """This runs a million times on a large site, so the common case calls nothing."""

@@ -48,6 +48,12 @@ def restore(copy: bytes, encoding: str, undo: bytes | None) -> bytes:
     return charset.encode(edits.apply(charset.decode(copy), edits.unpack(undo))[0])
 
 
+def charset_for(body: bytes, media_type: str, sent: Charset | None) -> Charset:
+    """A body's encoding, by the order of precedence that browsers use. `sent` is the header's."""
+    named = charsets.marked(body) or sent or charsets.declared(body)
+    return named or (charsets.sniffed(body) if media_type == media.HTML else UTF8)
+
+
 class Parser:
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -78,11 +84,10 @@ class Parser:
         self, document: Document, sent: Charset | None, linker: Linker, parsed: ParseResult
     ) -> tuple[Charset, str, list[Edit]]:
         body, xml = document.body, document.media_type != media.HTML
-        certain = charsets.marked(body) or sent
-        charset = certain or charsets.declared(body) or (UTF8 if xml else charsets.sniffed(body))
+        charset = charset_for(body, document.media_type, sent)
         markup = Markup(charset.decode(body), xml=xml, editable=bool(document.file))
         within = charsets.declared(body) or UTF8 if xml else markup.charset
-        if within and within != charset and not certain:
+        if within and within != charset and not (sent or charsets.marked(body)):
             # As in a browser, a <meta> beyond the first bytes starts the parse again.
             charset = within
             markup = Markup(charset.decode(body), xml=xml, editable=bool(document.file))
@@ -98,7 +103,7 @@ class Parser:
 
     def _parse_script(self, body: bytes, sent: Charset | None, linker: Linker, parsed: ParseResult) -> None:
         marked = charsets.marked(body)
-        text = (marked or sent or UTF8).decode(body)
+        text = charset_for(body, media.SCRIPT, sent).decode(body)
         scripts.scan(text, linker.visit)
         all_utf8 = sent == UTF8 and self.config.page_encoding == UTF8.name
         if sent and not marked and not all_utf8 and (sent.is_wide or not text.isascii()):
@@ -124,7 +129,7 @@ def _parse_css(
 ) -> tuple[Charset, str, list[Edit]]:
     body = document.body
     within = charsets.declared(body)
-    charset = charsets.marked(body) or sent or within or UTF8
+    charset = charset_for(body, media.CSS, sent)
     text = charset.decode(body)
     linker.rebase(None, charset.codec)
     changes = css.scan(text, linker.visit)
