@@ -2,6 +2,8 @@
 
 import re
 
+from turbohtml import Document
+
 from crawlproject.parse import css, data, edits, guesses
 from crawlproject.parse.edits import Edit, Visitor
 from crawlproject.policy.kinds import Kind
@@ -60,15 +62,17 @@ def lazy(value: str, visit: Visitor) -> str | None:
     return asset(value, visit) if _LOOKS_LIKE_URL.match(value[:2000]) else None
 
 
-def for_scripts(value: str, visit: Visitor) -> None:
-    """JSON or a file's name, for a script to read. It keeps its spelling, as the script expects it."""
-    guesses.offer(data.named_in_attribute(value), visit)
+def scan_for_scripts(source: str, tree: Document, visit: Visitor) -> None:
+    """Attributes that hold JSON or a file's name for a script. They keep their spelling, as it expects."""
+    if names := _names_for_scripts(source):
+        values = (it.attr(name) or "" for it in tree.iter_elements() for name in it.attrs if name in names)
+        guesses.offer((file for value in values for file in data.named_in_attribute(value)), visit)
 
 
-def names_for_scripts(source: str) -> set[str]:
-    """The attributes in this markup that may be `for_scripts`. No selector can ask for `data-*`.
+def _names_for_scripts(source: str) -> set[str]:
+    """This spares most pages a look at every element, which takes longer than their parse.
 
-    >>> sorted(names_for_scripts('''<x-a data-id=1 data-set='{"a": 1}' module-url="/a.js">'''))
+    >>> sorted(_names_for_scripts('''<x-a data-id=1 data-set='{"a": 1}' module-url="/a.js">'''))
     ['data-set', 'module-url']
     """
     names = set(_DATA_ATTRIBUTE.findall(source))

@@ -50,10 +50,7 @@ def parse_cookies(text: str) -> list[Cookie]:
                 " domain, TRUE or FALSE, path, TRUE or FALSE, expiry, name and value, with tabs between them"
             )
         domain, subdomains, path, secure, expiry, name, value = found.groups("")
-        if not name:
-            # Browsers send just the value. http.cookiejar does the like for a name without one.
-            name, value = value, None
-        if not name:
+        if not (name or value):
             continue
         shared = subdomains.upper() == "TRUE"
         host = domain.lower().lstrip(".")
@@ -63,8 +60,9 @@ def parse_cookies(text: str) -> list[Cookie]:
         cookies.append(
             Cookie(
                 version=0,
-                name=name,
-                value=value,
+                # Of a nameless cookie browsers send just the value, as http.cookiejar does a lone name.
+                name=name or value,
+                value=value if name else None,
                 port=None,
                 port_specified=False,
                 domain="." + host if shared else host,

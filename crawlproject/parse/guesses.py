@@ -20,11 +20,11 @@ def offer(names: Iterable[str], visit: Visitor, scripts: Sequence[str] = ()) -> 
     """
     for name in dict.fromkeys(names):
         path, _, query = name.partition("?")
-        path = _anchored(path, scripts)
+        likeliest = _anchored(path, scripts)
         # From disk the browser ignores a query, so the file must have the name without one.
-        visit(path, Kind.GUESS, name)
+        visit(likeliest, Kind.GUESS, path)
         if not _IDLE_QUERY.fullmatch(query):
-            visit(f"{path}?{query}", Kind.GUESS, name)
+            visit(f"{likeliest}?{query}", Kind.GUESS, name)
 
 
 def _anchored(name: str, scripts: Sequence[str]) -> str:

@@ -65,7 +65,7 @@ def _strings(text: str) -> Iterator[str]:
     for found in _ENDING.finditer(text):
         opening = text.rfind(found["quote"], max(found.start() - _LONGEST_NAME, 0), found.start())
         stem = _unescaped(text[opening + len(found["quote"]) : found.start()])
-        if opening < 0 or not _NAME.fullmatch(stem):
+        if opening < 0 or not _NAME.fullmatch(stem) or (stem.startswith(".") and "/" not in stem):
             continue
         before = text[max(opening - 80, 0) : opening]
         is_key = found["colon"] and not before.rstrip().endswith("?")
