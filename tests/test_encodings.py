@@ -4,6 +4,10 @@ from urllib.parse import quote
 
 import pytest
 
+from crawlproject.parse.charsets import Charset
+from crawlproject.parse.parser import Document, Parser, restore
+from crawlproject.policy.config import Config
+from crawlproject.policy.scope import Scope
 from tests.looking import images_show
 from tests.server import PNG, Reply
 
@@ -62,3 +66,31 @@ def test_encodings_of_styles_and_scripts(copy_of, tab, page_label, codec):
     )
     assert tab.evaluate("getComputedStyle(document.querySelector('p'), '::after').content") == f'"{TEXT}"'
     assert tab.evaluate("word") == TEXT
+
+
+# Characters that their encoding can spell in two ways, and bytes that are no character.
+ODD_BYTES = {
+    "shift_jis": b"\xfb\xfc\x87\x90 \x81",
+    "euc-jp": b"\x8f\xa2\xb7 \xa1",
+    "big5": b"\xa2\xcc\xf9\xfa \x81",
+    "gbk": b"\x80\xa8\xbc \x81",
+    "euc-kr": b"\xa4\xd4 \x81",
+    "iso-2022-jp": b"\x1b$@0!\x1b(J~\x1b(B",
+    "windows-1252": b"\x81\x8d",
+    "utf-8": b"\xed\xa0\x80\xff",
+    "utf-16le": b"\x00\xd8",
+}
+
+
+@pytest.mark.parametrize("label", ODD_BYTES)
+def test_a_page_keeps_its_bytes(label):
+    def encoded(markup):
+        return ODD_BYTES[label].join(it.encode(Charset(label).codec) for it in markup.split("*"))
+
+    first = "\ufeff" if label == "utf-16le" else f"<meta charset={label}>"
+    body = encoded(first + '<p>*<a title="*" href="/a.html">*</a><base href="/?*"><img src="/b.png">*')
+    home = "http://site.test/"
+    document = Document(home, body, f"text/html; charset={label}", "text/html", "index.html")
+    parsed = Parser(Config(Scope(home, home), mirror=True)).parse(document, {})
+    assert parsed.copy == encoded(first + '<p>*<a title="*" href="a.html">*</a><base ><img src="b.png">*')
+    assert restore(parsed.copy, parsed.encoding, parsed.undo) == body

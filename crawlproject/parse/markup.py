@@ -57,7 +57,6 @@ _RELATED_RELS = frozenset(
     "search help index contents toc glossary appendix author license copyright next prev previous up top"
     " home start first last chapter section".split()
 )
-_SCRIPT_TYPE = re.compile(r"|module|importmap|application/json|.*(?:java|ecma)script.*", re.IGNORECASE)
 _MENUS = (
     "nav, footer, aside, menu, body > header, body > div > header, [role=navigation], [role=banner],"
     " [role=contentinfo], [role=menu], [role=menubar], #nav, #navigation, #menu, #header, #footer, #sidebar,"
@@ -141,6 +140,8 @@ class Markup:
             self._element(element, tag, visit)
         for element in self.tree.select(_ANY_TAG_SELECTOR):
             self._rewrite(element, _ON_ANY_TAG | _BACKGROUND, visit)
+        if self._editable:
+            self._guess(visit)
         for found in _XML_STYLESHEET.finditer(self.source, 0, 4096) if self._xml else ():
             if (new := visit(html.unescape(found[1]), Kind.ASSET, "")) is not None:
                 self._edits.append((*found.span(1), html.escape(new)))
@@ -197,8 +198,12 @@ class Markup:
         if element.attr("src"):
             self.loads_text_files = True
             self._drop_checks(element)
-        elif self._editable and _SCRIPT_TYPE.fullmatch((element.attr("type") or "").strip()):
-            scripts.scan(element.text, visit)
+
+    def _guess(self, visit: Visitor) -> None:
+        """The files that inline scripts name, and attributes for scripts."""
+        found = ((it.attr("type") or "", it.attr("src") or "", it.text) for it in self.named("script"))
+        scripts.scan_page([scripts.Script(*it) for it in found], visit)
+        attributes.scan_for_scripts(self.source, self.tree, visit)
 
     def _drop_checks(self, element: Element) -> None:
         """From disk every CORS request fails, and a rewritten file no longer has its hash."""

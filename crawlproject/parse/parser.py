@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from crawlproject.parse import charsets, css, edits, scripts, sitemaps
+from crawlproject.parse import charsets, css, data, edits, scripts, sitemaps
 from crawlproject.parse.charsets import BOM, UTF8, Charset
 from crawlproject.parse.edits import Edit
 from crawlproject.parse.linker import LinkCache, Linker, link_digest
@@ -45,7 +45,7 @@ def restore(copy: bytes, encoding: str, undo: bytes | None) -> bytes:
     if undo is None:
         return copy
     charset = Charset(encoding)
-    return charset.encode(edits.apply(charset.decode(copy), edits.unpack(undo))[0])
+    return charset.edit(copy, charset.decode(copy), edits.unpack(undo))[0]
 
 
 def charset_for(body: bytes, media_type: str, sent: Charset | None) -> Charset:
@@ -66,9 +66,12 @@ class Parser:
         if document.is_sitemap and document.media_type not in media.PAGES:
             sitemaps.scan(document.body, linker.visit)
             return parsed
+        if document.media_type in media.DATA:
+            data.scan(document.body, document.media_type, document.url, linker.visit)
+            return parsed
         sent = charsets.labelled(media.charset_of(document.content_type))
         if document.media_type in (media.SCRIPT, media.MANIFEST):
-            self._parse_script(document.body, sent, linker, parsed)
+            self._parse_script(document, sent, linker, parsed)
             return parsed
         read = _parse_css if document.media_type == media.CSS else self._parse_markup
         charset, text, changes = read(document, sent, linker, parsed)
@@ -76,8 +79,8 @@ class Parser:
         if document.file:
             parsed.link_digest = link_digest(self.config, document.file, linker.overrides)
             if changes:
-                text, undo = edits.apply(text, changes)
-                parsed.copy, parsed.undo = charset.encode(text), edits.pack(undo)
+                parsed.copy, undo = charset.edit(document.body, text, changes)
+                parsed.undo = edits.pack(undo)
         return parsed
 
     def _parse_markup(
@@ -101,10 +104,13 @@ class Parser:
             parsed.page = describe(document.url, body, markup, linker, self.config)
         return charset, markup.source, changes
 
-    def _parse_script(self, body: bytes, sent: Charset | None, linker: Linker, parsed: ParseResult) -> None:
+    def _parse_script(
+        self, document: Document, sent: Charset | None, linker: Linker, parsed: ParseResult
+    ) -> None:
+        body = document.body
         marked = charsets.marked(body)
         text = charset_for(body, media.SCRIPT, sent).decode(body)
-        scripts.scan(text, linker.visit)
+        scripts.scan(text, linker.visit, document.url)
         all_utf8 = sent == UTF8 and self.config.page_encoding == UTF8.name
         if sent and not marked and not all_utf8 and (sent.is_wide or not text.isascii()):
             # A byte order mark is the only way for a script to name its own encoding.
