@@ -6,6 +6,7 @@ import pytest
 
 from crawlproject.errors import UserError
 from crawlproject.parse.cookiefile import parse_cookies
+from crawlproject.policy.logout import is_logout_url, says_logout
 from tests.running import crawl_words
 from tests.server import PNG, Reply, links, redirect
 
@@ -96,3 +97,41 @@ def test_a_bad_cookie_line_is_named_and_not_shown(start):
     with pytest.raises(UserError, match="line 2 is not") as error:
         parse_cookies(f"# comment\n{start}{SECRET}")
     assert SECRET not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    "path",
+    "logout /account/doLogout Account/LogoutUser dologout.php user_logout ajaxLogout.do sign-out users/sign_out logoff.aspx"
+    " signoff wp-login.php?action=logout&_wpnonce=1 ?logout=1 w/index.php?title=Special:UserLogout logout/3f2a"
+    " api/logout-all-devices account/logoutSuccess shop-logout auth.logout d%C3%A9connexion ?do=abmelden".split(),
+)
+def test_urls_that_log_out(path):
+    assert is_logout_url("https://example.org/" + path)
+
+
+@pytest.mark.parametrize(
+    "path",
+    "wiki/release-sign-off wiki/ReleaseSignOff wiki/Sign-off_procedure blog/how-to-log-out docs/logout-flow"
+    " dialog-output catalogoutlet design-office blog/we-fixed-the-logout-today ?title=Logout_procedure".split(),
+)
+def test_urls_that_do_not_log_out(path):
+    assert not is_logout_url("https://logout.example.org/" + path)
+
+
+def test_link_texts_that_log_out():
+    ending = [
+        "Log out",
+        "LOGOUT [ ann ]",
+        "Sign off",
+        "Sign out of Acme",
+        "Not Ann? Log out",
+        "Se déconnecter",
+        "(logout)",
+    ]
+    about = ["Sign-off procedure", "Release sign-off", "How to log out", "Logout errors", "Blog outline"]
+    assert [text for text in ending + about if says_logout(text)] == ending
+
+
+def test_odd_cookies_do_not_spoil_the_file():
+    odd = "other.test\tFALSE\t/\tFALSE\t0\t\tlone\nother.test\tFALSE\t/\tFALSE\t0\ta b\tc\nother.test\tFALSE\t/\tFALSE\t0\t\t\n"
+    assert [it.name for it in parse_cookies(odd + COOKIES)] == ["lone", "a b", "login"]

@@ -43,6 +43,10 @@ SCRIPTS = {
         'r.u=function(id){return ""+({"7":"home"}[id]||id)+".js"};r.e(8).then(go)',
         {"/app/assets/js/home.js", "/app/assets/js/8.js"},
     ),
+    "templates": (
+        "f(`${base}/a.json`,`/b/${id}.json`,`${id}.png`,'/index{dir}.json')",
+        {"/a.json", "/index.json"},
+    ),
     "choice": ('x?"/a.js":"/b.js"', {"/a.js", "/b.js"}),
     "queries": (
         'f("/a.js?ver=1.2","/b.json?t="+now,"/c.png?w=9&h=9",`/d.js?x=${y}`)',

@@ -21,7 +21,7 @@ _ACTION = re.compile(rf"(?:(?:{_FILLER}) ?){{0,4}}(?:{_VERB})(?: ?(?:{_FILLER}))
 # "Sign-off" mostly means approval, so it counts only as the whole of an action.
 _MENTION = re.compile(rf"\b(?!sign ?off)(?:{_VERB})\b")
 _TOPIC = re.compile(
-    r"\b(?:how|why|what|when|about|after|cannot|can|not|help|guide|procedure|process|policy|flow|api|endpoint"
+    r"\b(?:how|why|what|when|about|after|cannot|can|help|guide|procedure|process|policy|flow|api|endpoint"
     r"|page|button|url|settings?|errors?|issues?|problems?|bugs?|faq|docs?|single|automatic|behaviou?r)\b"
 )
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
