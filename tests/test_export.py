@@ -68,6 +68,7 @@ def test_a_mirror_shows_files_and_redirects(serve, user, other_user):
         "size": 18,
         "redirects_to": None,
         "file": "new.html",
+        **dict.fromkeys(("canonical", "robots", "description", "heading")),
     }
     assert pages["/old"]["redirects_to"] == site.origin + "/new.html"
     assert (pages["/gone"]["state"], pages["/gone"]["status"]) == ("failed", 404)
@@ -75,6 +76,15 @@ def test_a_mirror_shows_files_and_redirects(serve, user, other_user):
     graph = networkx.read_graphml(user.folder / "g.graphml")
     assert graph.edges[site.origin + "/old", site.origin + "/new.html"] == {"relation": "redirect"}
     assert graph.edges[site.url, site.origin + "/old"] == {"relation": "link", "text": "/old"}
+
+
+def test_pages_come_with_what_their_head_says(serve, user):
+    head = '<link rel=canonical href="/one"><meta name=ROBOTS content="NoIndex"><meta name=description content="All of it">'
+    site = serve({"/": head + "<h2>First</h2><h1>Second</h1>"})
+    user.crawl("graph", site.url, scope="host")
+    user.run("export", "pages.csv")
+    (row,) = read_csv(user.folder / "pages.csv")
+    assert list(row.values())[-4:] == [site.url + "one", "noindex", "All of it", "First"]
 
 
 def test_a_strangers_text_stays_text(serve, user):

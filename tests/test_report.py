@@ -47,6 +47,31 @@ def college(tmp_path_factory):
     return user
 
 
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    """A site with more dead links than pages, long names, and a page that is titled just "List"."""
+    names = [
+        f"{a}{b}Exception"
+        for a in "Abstract Buffered Closed Illegal Missing Negative Remote Socket Unknown Write".split()
+        for b in "ABCDEFGHIJKL"
+    ]
+    classes = [f"/reference/api/version-17/{name}.html" for name in names]
+    guides = [f"/guide/{part}/{n}" for part in ("one", "two") for n in range(45)]
+    dead = [f"/old/{n}" for n in range(250)]
+    routes = {path: page(f"List of {path}", "/guide/one/1") for path in classes + guides}
+    routes["/"] = (
+        page("Home", *classes, *guides, *dead, "/list")
+        + "<h1>Welcome</h1><meta name=robots content=noarchive>"
+    )
+    routes["/list"] = page("List", "/old/7", "/old/7#a", "/old/7") + '<a href="/old/8">Price sheet</a>'
+    site = Site(routes)
+    user = User(tmp_path_factory.mktemp("library"))
+    user.crawl("graph", site.url, scope="host", traps="off")
+    site.stop()
+    user.wrote = user.run("report").out
+    return user
+
+
 @pytest.fixture
 def read(tab):
     """Opens a user's report. It must run without an error and ask for nothing but itself."""
@@ -82,7 +107,7 @@ def click_node(tab, label):
 
 def test_overview_and_findings(college, read, tab):
     read(college)
-    assert bars(tab, "Pages by level") == ["Start 1", "Level 1 7", "Level 2 3", "Orphans 1"]
+    assert bars(tab, "Pages by level") == ["Start 1", "Level 1 4", "Level 2 1", "Orphans 1"]
     assert bars(tab, "Answers by status") == [
         "200 OK 8",
         "301 Moved Permanently 1",
@@ -100,7 +125,9 @@ def test_overview_and_findings(college, read, tab):
     assert texts(tab, "#redirects li")[0] == "/old 301 → /older 302 → /c 200"
     assert texts(tab, "#orphans li") == ["/lonely"]
     assert bars(tab, "By in-degree")[0] == "Beta 3"
-    assert bars(tab, "By PageRank")[0].startswith("/gone ")
+    assert bars(tab, "By PageRank")[0].startswith("Beta ")
+    assert texts(tab, ".totals a")[0] == "7 Pages and 1 not fetched, 3 redirects, 1 failed"
+    assert texts(tab, ".totals a")[-1] == "1 Orphans"
 
 
 def test_the_table_is_searched_and_sorted(college, read, tab):
@@ -120,7 +147,8 @@ def test_a_click_shows_a_pages_links_and_its_route_through_redirects(college, re
     click_node(tab, "c")
     expect(tab.locator("#panel h3")).to_have_text("Gamma")
     assert texts(tab, ".route li") == ["Home", "/old 301", "/older 302", "Gamma"]
-    assert texts(tab, ".sources li") == ["/older 302"]
+    assert texts(tab, ".sources li") == ["Home"]
+    assert texts(tab, ".redirects li") == ["/old 301", "/older 302"]
     assert texts(tab, ".targets li") == ["Beta", "Delta"]
 
 
@@ -193,6 +221,151 @@ def test_a_large_site_is_grouped_and_every_page_is_within_reach_of_the_keyboard(
 
     tab.get_by_role("button", name="Next").press("Enter")
     assert texts(tab, ".pager span") == ["26–50 of 341"]
+
+
+def place(tab):
+    return texts(tab, "#trail button")[1:], texts(tab, "#panel h3")[0]
+
+
+def view_width(tab):
+    return tab.evaluate(
+        "(({layout}) => (layout.xaxis.range[1] - layout.xaxis.range[0]) / layout.width)(document.getElementById('picture'))"
+    )
+
+
+def test_only_pages_that_exist_are_counted_and_put_in_folders(library, read, tab):
+    read(library)
+    assert library.wrote == "Wrote report.html: 212 pages, 250 broken URLs.\n"
+    assert texts(tab, ".totals a")[0] == "212 Pages and 250 failed"
+    assert texts(tab, ".totals a")[-1] == "Unknown Orphans no sitemap was read"
+    listed = texts(tab, "#panel li")
+    assert (listed[0], listed[-1]) == ("reference/ 120 pages", "Failed 250 URLs")
+
+
+def test_back_forward_and_reload_keep_the_place_in_the_graph(library, read, tab):
+    read(library)
+    tab.locator("#panel .entry", has_text="guide/one/").click()
+    tab.locator("#panel .entry").first.click()
+    chosen = (["guide/one/"], "List of /guide/one/1")
+    assert place(tab) == chosen
+    tab.get_by_label("Zoom in").click()
+    wait_for(lambda: tab.evaluate("history.state.graph.view?.ranges[0][0] > 0"))
+    tab.get_by_role("link", name="Orphans", exact=True).click()
+    tab.reload()
+    assert place(tab) == chosen and view_width(tab) == pytest.approx(1 / 1.4)
+    for move, heading in (
+        ("back", chosen[1]),
+        ("back", "45 pages"),
+        ("back", "212 pages and 250 other URLs"),
+        ("forward", "45 pages"),
+    ):
+        getattr(tab, f"go_{move}")()
+        expect(tab.locator("#panel h3")).to_have_text(heading)
+
+
+def test_the_table_filters_by_status_and_keeps_its_place(library, read, tab):
+    read(library)
+    assert texts(tab, "tbody tr:first-child td")[-4:] == ["Welcome", "", "", "noarchive"]
+    tab.get_by_label("Filter by status").select_option("404")
+    tab.get_by_label("Search all pages").press_sequentially("old/1")
+    tab.get_by_role("button", name="Next").click()
+    rows = texts(tab, "tbody td:first-child")
+    assert texts(tab, ".pager span") == ["26–50 of 111"]
+    tab.reload()
+    assert texts(tab, "tbody td:first-child") == rows
+    tab.locator("tbody button").first.click()
+    expect(tab.locator("#panel h3")).to_have_text(rows[0])
+    tab.go_back()
+    expect(tab.locator("tbody button").first).to_be_in_viewport()
+    for position in ("1–25 of 111", "1–25 of 250", "1–25 of 462"):
+        tab.go_back()
+        expect(tab.locator(".pager span")).to_have_text(position)
+
+
+def test_a_search_shows_paths_with_an_exact_title_first_and_is_returned_to(library, read, tab):
+    read(library)
+    tab.get_by_label("Find a page in the graph").fill("list")
+    found = texts(tab, "#panel li")
+    assert found[:2] == ["List /list", "List of /guide/one/1 /guide/one/1"]
+    tab.locator("#panel .entry").nth(40).click()
+    tab.get_by_role("button", name="Back to the list").click()
+    assert texts(tab, "#panel li") == found
+    assert tab.evaluate("document.getElementById('panel').scrollTop") > 0
+    tab.get_by_label("Search all pages").fill("list")
+    assert texts(tab, "tbody td:nth-child(2)")[0] == "List"
+
+
+def test_a_double_click_opens_one_folder_and_ranges_have_readable_names(library, read, tab):
+    read(library)
+    tab.locator("#panel .entry").first.dblclick()
+    assert place(tab) == (["reference/"], "120 pages")
+    assert texts(tab, "#panel li")[:2] == ["Closed – Negative 45 pages", "Remote – Write 45 pages"]
+
+
+def test_a_pinch_zooms_and_zooming_out_ends(library, read, tab):
+    fingers = tab.context.new_cdp_session(tab)
+    fingers.send("Emulation.setTouchEmulationEnabled", {"enabled": True, "maxTouchPoints": 2})
+    read(library)
+    tab.locator("#picture").scroll_into_view_if_needed()
+    box = tab.locator("#picture").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    for kind, apart in (("touchStart", 50), ("touchMove", 75), ("touchMove", 100), ("touchEnd", 0)):
+        points = [{"x": x + side * apart, "y": y, "id": side + 1} for side in (-1, 1) if apart]
+        fingers.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    wait_for(lambda: view_width(tab) == pytest.approx(0.5, abs=0.02))
+    assert place(tab)[0] == []
+    for _ in range(8):
+        tab.get_by_label("Zoom out").click()
+    assert view_width(tab) == pytest.approx(1.5)
+
+
+def test_a_narrow_window_shows_the_end_of_each_url_beside_the_sorted_column(library, read, tab):
+    tab.set_viewport_size({"width": 400, "height": 800})
+    read(library)
+    tab.get_by_label("Search all pages").fill("reference")
+    tab.get_by_role("button", name="PageRank").press("Enter")
+    cell, url, rank = (
+        tab.locator(f"tbody tr:first-child {it}").first.bounding_box()
+        for it in ("td", "bdi", "td:nth-child(6)")
+    )
+    assert url["x"] < 0 < cell["x"]
+    assert (
+        url["x"] + url["width"]
+        <= cell["x"] + cell["width"]
+        <= rank["x"] + 1
+        < rank["x"] + rank["width"]
+        <= 400
+    )
+    assert tab.evaluate("document.documentElement.scrollWidth") == 400
+
+
+def test_broken_links_are_searched_and_grouped_by_the_page_to_edit(library, read, tab):
+    read(library)
+    tab.get_by_label("Group broken links").select_option("page")
+    assert texts(tab, "#broken summary") == ["/250 links to 250 URLs", "/list4 links to 2 URLs"]
+    assert texts(tab, "#broken details:has(summary a[href$=list]) li")[0].endswith("3 times")
+    tab.get_by_label("Search broken links").fill("price SHEET")
+    tab.reload()
+    assert texts(tab, "#broken details li") == ["HTTP 404 Not Found/old/8Price sheet"]
+
+
+def test_what_was_not_requested_is_not_called_sound(serve, user, read, tab):
+    user.crawl(
+        "graph",
+        serve({"/": links("/a") + "<img src=/dead.png>", "/a": links("/dead")}).url,
+        scope="host",
+        DEPTH_LIMIT=1,
+    )
+    assert user.run("report").out.endswith("0 broken URLs, 2 not checked.\n")
+    read(user)
+    expect(tab.locator("#broken")).to_contain_text("but 2 URLs may or may not work")
+    assert tab.locator("#broken .good").count() == 0
+
+
+@pytest.mark.parametrize("name", ["r.json", "r.CSV", "-"])
+def test_a_name_that_promises_another_format_is_refused(college, name):
+    assert "end its name in .html" in college.run("report", "-o", name, status=2).err
+    assert not (college.folder / name).exists()
 
 
 def test_an_unfinished_crawl_says_so_and_has_its_in_degrees(serve, user, read, tab):

@@ -24,6 +24,7 @@ _NODE_KEYS = {
     "media_type": "string",
     "bytes": "long",
     "file": "string",
+    **dict.fromkeys(pages.HEAD_COLUMNS, "string"),
 }
 _EDGE_KEYS = {"relation": "string", "text": "string"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # XML 1.0 cannot even escape these

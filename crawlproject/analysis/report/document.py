@@ -13,7 +13,10 @@ from plotly.offline import get_plotlyjs  # type: ignore[import-untyped]
 from crawlproject.policy.urls import authority_of
 
 # They share one scope, and each may use those before it.
-_SCRIPTS = ("dom", "site", "overview", "findings", "table", "groups", "layout", "picture", "explorer", "main")
+_SCRIPTS = (
+    "dom site groups features/place features/kinds features/names features/gestures features/filters"
+    " overview findings features/broken table layout picture explorer main"
+).split()
 
 
 def render(home: str, figures: Mapping[str, object]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from crawlproject.store.database import Database
 from crawlproject.store.queries import faults, pages, totals
 
 _EXAMPLES = 100
+_PLAIN_COLUMNS = ("url", "title", "depth", "size", *pages.HEAD_COLUMNS)
 
 
 def gather(crawl: StoredCrawl) -> dict[str, Any]:
@@ -38,10 +39,6 @@ def gather(crawl: StoredCrawl) -> dict[str, Any]:
             for reason, count in totals.skipped(db).items()
         ],
         "faults": links.faults,
-        "broken": [
-            (it.url, it.cause, any(m.kind == "asset" for m in it.mentions), it.mentions)
-            for it in links.faults
-        ],
         "brokenCount": sum(it.verdict != Verdict.NOT_CHECKABLE for it in links.faults),
         "checked": links.checked,
         "unchecked": links.unchecked,
@@ -88,7 +85,7 @@ def _pages(db: Database, missing: set[str]) -> dict[str, list[Any]]:
             links[place[source]].append(place[target])
     in_degrees = routes.in_degrees(db)
     return {
-        **{name: [getattr(it, name) for it in nodes] for name in ("url", "title", "depth", "state", "size")},
+        **{name: [getattr(it, name) for it in nodes] for name in _PLAIN_COLUMNS},
         "kind": [_kind(it, it.url in missing) for it in nodes],
         "status": [
             Verdict.PROBABLY_MISSING if it.url in missing else _outcome(it.state, it.status, it.reason)

@@ -8,6 +8,7 @@ from crawlproject.store import routes
 from crawlproject.store.database import Database
 
 LINK_COLUMNS = ("source", "target", "text")
+HEAD_COLUMNS = ("canonical", "robots", "description", "heading")
 
 
 class PageRow(NamedTuple):
@@ -24,6 +25,10 @@ class PageRow(NamedTuple):
     size: int | None
     redirects_to: str | None
     file: str | None
+    canonical: str | None
+    robots: str | None
+    description: str | None
+    heading: str | None
 
 
 class Node(NamedTuple):
@@ -37,15 +42,21 @@ class Node(NamedTuple):
     media_type: str | None
     size: int | None
     referrer: int | None
+    canonical: str
+    robots: str
+    description: str
+    heading: str
 
 
 def page_rows(db: Database) -> Iterator[PageRow]:
     in_degrees = routes.in_degrees(db)
+    head = ", ".join(f"nullif({it}, '') AS {it}" for it in HEAD_COLUMNS)
     rows = db.execute(
         "SELECT id, url, depth, priority, status, nullif(title, ''), state, nullif(reason, ''), media_type,"
         " nodes.size, (SELECT url FROM refs JOIN urls ON urls.id = dst"
-        f"  WHERE nodes.state = '{State.REDIRECT}' AND src = nodes.id AND kind = {Kind.REDIRECT}), path"
-        " FROM nodes LEFT JOIN files USING (id) ORDER BY depth NULLS LAST, url"
+        f"  WHERE nodes.state = '{State.REDIRECT}' AND src = nodes.id AND kind = {Kind.REDIRECT}), path,"
+        f" {', '.join(HEAD_COLUMNS)} FROM nodes JOIN (SELECT id, {head} FROM urls) USING (id)"
+        " LEFT JOIN files USING (id) ORDER BY depth NULLS LAST, url"
     )
     for url_id, url, depth, *rest in rows:
         yield PageRow(url, depth, in_degrees.get(url_id, 0), depth is None, *rest)
@@ -56,9 +67,10 @@ def link_rows(db: Database) -> Iterator[tuple[str, str, str]]:
 
 
 def nodes(db: Database) -> list[Node]:
+    head = ", ".join(f"coalesce({it}, '')" for it in HEAD_COLUMNS)
     rows = db.execute(
-        "SELECT id, url, coalesce(title, ''), depth, state, status, reason, media_type, size, referrer"
-        " FROM urls WHERE node ORDER BY url"
+        "SELECT id, url, coalesce(title, ''), depth, state, status, reason, media_type, size, referrer,"
+        f" {head} FROM urls WHERE node ORDER BY url"
     )
     return list(map(Node._make, rows))
 

@@ -4,7 +4,6 @@ const MOST_ITEMS = 80;
 const ROOMY = 45; // folders are unfolded while a picture stays below this
 const KEPT_ITEMS = 30; // of too many; the others go into alphabetical ranges
 const MOST_RANGES = 30;
-const RANGE_END = 10; // letters in its label
 const SMALLEST_FAMILY = 6;
 const FOLDER = /^[^/?]*\//;
 const FIRST_WORD = /^[^-_?=&:]*[-_?=&:]/;
@@ -37,8 +36,8 @@ class Group {
     const within = (name) => readable(name.slice(outer.folder.length));
     const stem = (name) => within(name).replace(/\.html?$/, "") || "index";
     if (this.isPage) return stem(this.name);
-    if (this.lastName)
-      return [this.name, this.lastName].map((name) => shortened(stem(name), RANGE_END)).join(" – ");
+    if (this.isApart) return this.label;
+    if (this.lastName) return rangeName(stem(this.name), stem(this.lastName));
     return within(this.name) + (this.name.endsWith("/") ? "" : "*");
   }
 }
@@ -123,10 +122,10 @@ function graphOf(group) {
   pages.links.forEach((targets, source) => {
     const from = nodeOf[source];
     for (const target of targets) {
-      const to = nodeOf[target];
+      const to = nodeOf[items[nodeOf[target]]?.isApart ? destination(target) : target];
       if (to < 0) continue;
-      if (from >= 0 && from !== to) weights[from][to]++;
-      if (lastSource[to] !== source) inDegrees[to]++;
+      if (from >= 0 && from !== to && !items[from].isApart) weights[from][to]++;
+      if (lastSource[to] !== source && pages.kind[source] !== "redirect") inDegrees[to]++;
       lastSource[to] = source;
     }
   });

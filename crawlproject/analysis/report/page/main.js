@@ -1,5 +1,5 @@
 showOverview();
-showBroken();
+new BrokenLinks();
 showRedirects();
 showOrphans();
 showTopPages();

@@ -21,17 +21,29 @@ function showOverview() {
 
 function totals() {
   const links = sum(pages.inDegree);
-  const tile = (target, value, label, style = "") =>
-    make("a.card", { href: `#${target}` }, make(`b.${style}`, {}, value), label);
+  const tile = (target, value, label, style = "", remark = "") =>
+    make(
+      "a.card",
+      { href: `#${target}` },
+      make(`b.${style}`, {}, value),
+      label,
+      remark && make("small", {}, remark),
+    );
+  const others = otherKinds.map(({ text, members }) => text(members.length)).join(", ");
+  const unchecked = sum(crawl.unchecked.map(([, count]) => count));
+  const caveat = unchecked && `${counted(unchecked, "URL")} not checked`;
+  const lost = crawl.lost.length && `${number(crawl.lost.length)} no longer reached`;
   return make(
     "div.totals",
     {},
-    tile("pages", number(allPages.length), "Pages"),
-    tile("graph", number(links), "Links between them"),
+    tile("pages", number(realPages.length), "Pages", "", others && `and ${others}`),
+    tile("graph", number(links), "Links"),
     tile("pages", sizeText(sum(crawl.types.map(([, , bytes]) => bytes))), "Fetched"),
-    tile("broken", number(crawl.broken.length), "Broken", crawl.broken.length ? "failed" : ""),
+    tile("broken", number(crawl.brokenCount), "Broken", crawl.brokenCount ? "failed" : "", caveat),
     tile("redirects", number(crawl.redirects.length), "Redirects"),
-    tile("orphans", number(orphans().length + crawl.lost.length), "Orphans"),
+    crawl.listed
+      ? tile("orphans", number(orphans().length), "Orphans", "", lost)
+      : tile("orphans", "Unknown", "Orphans", "soft", lost || "no sitemap was read"),
   );
 }
 
@@ -44,7 +56,8 @@ function barsCard(title, items, countOf, row) {
 
 function levelsCard() {
   const counts = new Map();
-  for (const depth of pages.depth) counts.set(depth, (counts.get(depth) ?? 0) + 1);
+  for (const depth of realPages.map((page) => pages.depth[page]))
+    counts.set(depth, (counts.get(depth) ?? 0) + 1);
   const levels = [...counts].sort(([a], [b]) => (a ?? Infinity) - (b ?? Infinity));
   const name = (depth) => (depth === null ? "Orphans" : depth ? `Level ${depth}` : "Start");
   return barsCard(

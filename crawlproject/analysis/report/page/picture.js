@@ -11,15 +11,17 @@ const PLOTLY_CONFIG = { displayModeBar: false, scrollZoom: true, doubleClick: fa
 const plain = (text) => text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`);
 const themed = (variable) => getComputedStyle(document.documentElement).getPropertyValue(variable).trim();
 
-const isFailed = ({ item }) => item.isPage && pages.state[item.members[0]] === "failed";
+const isFailed = ({ item }) => item.isPage && pages.kind[item.members[0]] === "failed";
 
 class Picture {
-  constructor(element, onPick) {
-    this.element = element;
+  constructor(element, onPick, onLook) {
+    Object.assign(this, { element, onLook });
     this.ruler = document.createElement("canvas").getContext("2d");
     this.ruler.font = `${LABEL_FONT.size}px ${LABEL_FONT.family}`;
     Plotly.newPlot(element, [], {}, PLOTLY_CONFIG);
-    element.on("plotly_click", ({ points }) => onPick(this.graph.nodes[points[0].pointIndex].item));
+    const isRepeat = watchDoubleClicks(element);
+    element.on("plotly_click", ({ points }) => isRepeat() || onPick(this.graph.nodes[points[0].pointIndex].item));
+    onPinch(element, (factor, point) => this.zoom(factor, point));
     element.on("plotly_relayout", () => this.look(element.layout.xaxis.range, element.layout.yaxis.range));
     element.addEventListener("keydown", (event) => this.onKey(event));
     // The wheel scrolls the report until the picture has been clicked or tabbed to.
@@ -67,10 +69,13 @@ class Picture {
     this.look([0, this.width], [this.height, 0]);
   }
 
-  zoom(factor) {
-    const scaled = ([from, to]) =>
-      [from, to].map((end) => (from + to) / 2 + (end - (from + to) / 2) / factor);
-    this.look(scaled(this.across), scaled(this.down));
+  /** The point that stays in place is given as shares of the width and the height. */
+  zoom(factor, [right, below] = [0.5, 0.5]) {
+    const scaled = ([from, to], share) => {
+      const fixed = from + (to - from) * share;
+      return [from, to].map((end) => fixed + (end - fixed) / factor);
+    };
+    this.look(scaled(this.across, right), scaled(this.down, 1 - below));
   }
 
   pan(right, up) {
@@ -79,8 +84,21 @@ class Picture {
   }
 
   look(across, down) {
-    Object.assign(this, { across, down });
+    Object.assign(this, { across: limitedView(across, this.width), down: limitedView(down, this.height) });
     this.draw();
+    this.onLook();
+  }
+
+  /** What is in sight, as shares of the picture, so that it holds in a window of another size. */
+  get view() {
+    return [this.across.map((x) => x / this.width), this.down.map((y) => y / this.height)];
+  }
+
+  set view([across, down]) {
+    this.look(
+      across.map((x) => x * this.width),
+      down.map((y) => y * this.height),
+    );
   }
 
   onKey(event) {
@@ -198,7 +216,7 @@ class Picture {
       marker: {
         size: nodes.map((node) => node.size),
         symbol: nodes.map((node) => (isFailed(node) ? "x" : node.item.isPage ? "circle" : "square")),
-        color: nodes.map(({ item }) => themed(depthVariable(item.depth))),
+        color: nodes.map(({ item }) => themed(depthVariable(item.isApart ? null : item.depth))),
         opacity: nodes.map((_, node) => (isLit(node) ? 1 : 0.2)),
         line: {
           color: nodes.map((_, node) => (node === chosen ? ink : paper)),
@@ -227,6 +245,6 @@ function tooltip({ item, label, inDegree }) {
   const name = item.isPage ? pageName(item.members[0]) : label;
   const facts = item.isPage
     ? depthText(item.depth)
-    : `${counted(item.members.length, "page")}, typically ${depthText(item.depth)}`;
+    : `${countText(item.members)}, typically ${depthText(item.depth)}`;
   return `<b>${plain(shortened(name, 70))}</b><br>${facts}<br>linked from ${counted(inDegree, "page")}`;
 }

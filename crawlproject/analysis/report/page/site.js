@@ -35,12 +35,10 @@ function dot(depth, isFolder = false) {
 }
 
 /** A button that shows the page in the graph. */
-function pageButton(page, text = pageName(page)) {
+function pageButton(page, text = distinctName(page)) {
   const onclick = () => document.dispatchEvent(new CustomEvent("showpage", { detail: page }));
   return make("button.link.clip", { title: `Show ${pages.url[page]} in the graph`, onclick }, text);
 }
-
-const pagesLinkingTo = (page) => allPages.filter((source) => pages.links[source].includes(page));
 
 function routeTo(page) {
   if (pages.depth[page] === null) return [];

@@ -2,18 +2,20 @@
 
 const TABLE_ROWS = 25;
 
+const textColumn = (name, values) => ({
+  name,
+  values,
+  cell: (page) => make("span.clip", { title: values[page] }, values[page]),
+});
+
 const COLUMNS = [
-  { name: "URL", values: pages.url, cell: (page) => pageButton(page, shortUrl(pages.url[page])) },
-  {
-    name: "Title",
-    values: pages.title,
-    cell: (page) => make("span.clip", { title: pages.title[page] }, pages.title[page]),
-  },
+  { name: "URL", values: pages.url, cell: (page) => pageButton(page, keepEnd(shortUrl(pages.url[page]))) },
+  textColumn("Title", pages.title),
   {
     name: "Status",
     values: pages.status,
     style: "number",
-    cell: (page) => badge(pages.status[page], pages.state[page]),
+    cell: (page) => badge(pages.status[page], pages.kind[page]),
   },
   { name: "Depth", values: pages.depth, style: "number", cell: (page) => String(pages.depth[page] ?? "–") },
   {
@@ -31,6 +33,15 @@ const COLUMNS = [
     falls: true,
     cell: (page) => pages.size[page] !== null && sizeText(pages.size[page]),
   },
+  textColumn("First heading", pages.heading),
+  textColumn("Description", pages.description),
+  {
+    name: "Canonical",
+    values: pages.canonical,
+    cell: (page) =>
+      Object.assign(keepEnd(shortUrl(pages.canonical[page])), { title: pages.canonical[page] }),
+  },
+  textColumn("Robots", pages.robots),
 ];
 
 class PageTable {
@@ -40,7 +51,8 @@ class PageTable {
       placeholder: "Search titles and URLs",
       ariaLabel: "Search all pages",
     });
-    this.query.oninput = () => this.filter();
+    this.query.oninput = () => this.place.type(this.query.value, { first: 0 });
+    this.status = statusMenu(() => this.place.go({ status: this.status.value, first: 0 }));
     this.headers = new Map(COLUMNS.map((column) => [column, this.header(column)]));
     this.body = make("tbody");
     this.position = make("span.soft", { role: "status" });
@@ -48,18 +60,45 @@ class PageTable {
     this.next = make("button", { onclick: () => this.turnTo(this.first + TABLE_ROWS) }, "Next");
     const table = make("table", {}, make("thead", {}, make("tr", {}, ...this.headers.values())), this.body);
     const pager = make("div.pager", {}, this.position, this.previous, this.next);
-    section.append(card("", this.query, make("div.scrolls", {}, table), pager));
-    this.sortBy(COLUMNS.find(({ name }) => name === "Depth"));
+    this.scroller = make("div.scrolls", {}, table);
+    section.append(card("", make("div.controls", {}, this.query, this.status), this.scroller, pager));
+    const initial = { query: "", status: "", sort: null, falls: false, first: 0 };
+    this.place = new Place("table", initial, (state) => this.show(state));
+    this.place.begin();
+  }
+
+  /** Until the reader sorts, the order is by depth, and a search's best matches come first. */
+  show({ query, status, sort, falls, first }) {
+    this.query.value = query;
+    this.status.value = status;
+    const column = COLUMNS.find(({ name }) => name === (sort ?? "Depth"));
+    const isNewOrder = column !== this.column || falls !== this.falls;
+    if (isNewOrder) this.sortBy(column, falls);
+    this.matches = search(query, this.sorted).filter(hasStatus(status));
+    if (query && !sort) this.matches.sort(byRelevance(query, () => 0));
+    this.showRows(first < this.matches.length ? first : 0);
+    if (isNewOrder) this.reveal(this.headers.get(column));
+  }
+
+  /** The URL stays in place, so a narrow window shows it beside this column. */
+  reveal(header) {
+    const [box, cell] = [this.scroller, header].map((element) => element.getBoundingClientRect());
+    const left = this.headers.get(COLUMNS[0]).getBoundingClientRect().right;
+    if (header.cellIndex && (cell.left < left || cell.right > box.right))
+      this.scroller.scrollLeft += cell.left < left ? cell.left - left : cell.right - box.right;
   }
 
   header(column) {
-    const button = make("button.link", { onclick: () => this.sortBy(column) }, column.name);
+    const onclick = () => {
+      const falls = column === this.column ? !this.falls : Boolean(column.falls);
+      this.place.go({ sort: column.name, falls, first: 0 });
+    };
+    const button = make("button.link", { onclick }, column.name);
     return make(`th.${column.style ?? ""}`, { scope: "col" }, button);
   }
 
-  sortBy(column) {
-    this.falls = column === this.column ? !this.falls : Boolean(column.falls);
-    this.column = column;
+  sortBy(column, falls) {
+    Object.assign(this, { column, falls });
     for (const header of this.headers.values()) header.ariaSort = null;
     this.headers.get(column).ariaSort = this.falls ? "descending" : "ascending";
     const keys = column.values.map((value) => (value === "" ? null : (value?.toLowerCase?.() ?? value)));
@@ -68,17 +107,14 @@ class PageTable {
     this.sorted = [...allPages].sort(
       (a, b) => emptyLast(a, b) || direction * ((keys[a] > keys[b]) - (keys[a] < keys[b])),
     );
-    this.filter();
-  }
-
-  filter() {
-    this.matches = search(this.query.value, this.sorted);
-    this.turnTo(0);
   }
 
   turnTo(first) {
+    if (first >= 0 && first < this.matches.length) this.place.go({ first });
+  }
+
+  showRows(first) {
     const total = this.matches.length;
-    if (first < 0 || (first && first >= total)) return;
     this.first = first;
     const shown = this.matches.slice(first, first + TABLE_ROWS);
     const row = (page) =>
