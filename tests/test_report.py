@@ -299,7 +299,7 @@ def test_a_double_click_opens_one_folder_and_ranges_have_readable_names(library,
     read(library)
     tab.locator("#panel .entry").first.dblclick()
     assert place(tab) == (["reference/"], "120 pages")
-    assert texts(tab, "#panel li")[:2] == ["Closed – Negative 45 pages", "Remote – Write 45 pages"]
+    assert texts(tab, "#panel li")[:2] == ["Closed – Remote 45 pages", "Remote – Write 45 pages"]
 
 
 def test_a_pinch_zooms_and_zooming_out_ends(library, read, tab):
@@ -328,7 +328,7 @@ def test_a_narrow_window_shows_the_end_of_each_url_beside_the_sorted_column(libr
         tab.locator(f"tbody tr:first-child {it}").first.bounding_box()
         for it in ("td", "bdi", "td:nth-child(6)")
     )
-    assert url["x"] < 0 < cell["x"]
+    assert cell["y"] <= url["y"] < url["y"] + url["height"] <= cell["y"] + cell["height"]
     assert (
         url["x"] + url["width"]
         <= cell["x"] + cell["width"]

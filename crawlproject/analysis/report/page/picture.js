@@ -39,10 +39,11 @@ class Picture {
 
   show(graph) {
     Object.assign(this, { graph, links: mainLinks(graph.weights), route: [], chosen: -1, found: null });
-    const most = largest(graph.nodes.map((node) => node.inDegree)) || 1;
+    const weight = ({ item, inDegree }) => (item.isApart ? 0 : inDegree);
+    const most = largest(graph.nodes.map(weight)) || 1;
     const [smallest, biggest] = NODE_SIZES;
     for (const node of graph.nodes) {
-      node.size = smallest + (biggest - smallest) * Math.sqrt(node.inDegree / most);
+      node.size = smallest + (biggest - smallest) * Math.sqrt(weight(node) / most);
       node.text = shortened(node.label, LONGEST_LABEL);
       node.labelWidth = this.ruler.measureText(node.text).width;
     }
