@@ -1,0 +1,1 @@
+"""A crawl packed for other programs: Markdown, a zip and WACZ."""

@@ -1,0 +1,1 @@
+"""A mirror's pages as Markdown."""
