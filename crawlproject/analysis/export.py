@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TextIO
 
 from crawlproject.analysis.export_graphml import write_graphml
@@ -20,9 +21,22 @@ def _graphml(crawl: StoredCrawl, path: Path) -> str:
         return write_graphml(file, crawl.db)
 
 
+def _packed(writer: str) -> Callable[[StoredCrawl, Path], str]:
+    """`writer` names a function of `analysis.packing`, which is imported only when it is used."""
+
+    def write(crawl: StoredCrawl, path: Path) -> str:
+        with result_file(crawl, path) as file:
+            written: str = resolve_name(f"crawlproject.analysis.packing.{writer}")(crawl, file.buffer)
+            return written
+
+    return write
+
+
 # The formats that hold a whole crawl, by the ending of the name. Each returns what it wrote, in words.
 FORMATS: dict[str, Callable[[StoredCrawl, Path], str]] = {
     ".graphml": _graphml,
+    ".md": _packed("markdown.export:write_markdown"),
+    ".zip": _packed("zip:write_zip"),
 }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
@@ -16,17 +17,18 @@ if TYPE_CHECKING:
     from crawlproject.analysis.stored import StoredCrawl
 
 _FILE_HELP = (
-    "its ending names the format: .csv, .json or .jsonl for a table, .graphml for the graph."
+    "its ending names the format: .csv, .json or .jsonl for a table, .graphml for the graph,"
+    " .md for the pages as Markdown, .zip for the mirror, .wacz for the crawl's WARC."
     " - writes CSV to the standard output, and -:json or -:jsonl those formats"
 )
 
 
 class Command(AnalysisCommand):
     def syntax(self) -> str:
-        return "[options] (FILE | --neo4j) [CRAWL]"
+        return "[options] (FILE | --markdown DIR | --neo4j) [CRAWL]"
 
     def short_desc(self) -> str:
-        return "Write a crawl's pages, links, broken links or graph to a file or to Neo4j"
+        return "Write a crawl as a table, a graph, Markdown, a zip or a WACZ, or to Neo4j"
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("file", nargs="?", metavar="FILE", help=_FILE_HELP)
@@ -37,20 +39,25 @@ class Command(AnalysisCommand):
             ("broken", "a row for each broken link, asset and anchor on each page"),
         ):
             choice.add_argument(f"--{table}", dest="table", action="store_const", const=table, help=text)
+        choice.add_argument("--markdown", metavar="DIR", help="write a Markdown file for each page")
         choice.add_argument("--neo4j", action="store_true", help="load the graph into the Neo4j at NEO4J_URI")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if opts.neo4j:
+        if opts.neo4j or opts.markdown:
             # There is no FILE, so what argparse took for it names the crawl.
             args = [it for it in (opts.file, opts.crawl) if it is not None] + args
             opts.crawl = None
         elif opts.file is None:
-            raise UsageError("name a FILE, such as pages.csv, or give --neo4j")
+            raise UsageError("name a FILE, such as pages.csv, or give --markdown DIR or --neo4j")
         super().run(args, opts)
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
         if opts.neo4j:
             self._load_neo4j(crawl)
+        elif opts.markdown:
+            from crawlproject.analysis.packing.markdown.export import write_markdown_folder
+
+            say(f"Wrote {write_markdown_folder(crawl, Path(opts.markdown).expanduser())} to {opts.markdown}")
         else:
             from crawlproject.analysis.export import export
 
