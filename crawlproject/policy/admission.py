@@ -7,9 +7,10 @@ from crawlproject.policy import limits
 from crawlproject.policy.kinds import Role, Skip, State
 from crawlproject.policy.logout import is_logout_url
 from crawlproject.policy.logout import says_logout as says_logout
-from crawlproject.policy.media import is_image_url
+from crawlproject.policy.media import is_document_url, is_image_url
 from crawlproject.policy.scope import Scope
 from crawlproject.policy.traps import repeated_part
+from crawlproject.policy.urls import origin_of
 
 
 class Verdict(NamedTuple):
@@ -30,6 +31,7 @@ class Admission:
     check_external: bool = False
     detect_traps: bool = True
     logged_in: bool = False
+    asset_origins: frozenset[str] = frozenset()  # those that have served an asset so far
 
     def judge(self, url: str, roles: int, depth: int | None, hops: int) -> Verdict:
         """`depth` is None where no chain of links leads to the URL; `hops` counts redirects in a row."""
@@ -48,7 +50,8 @@ class Admission:
         last = not self.fetch_last_level and depth == self.depth_limit and not roles & Role.LISTED
         page = node and bool(roles & Role.PAGE) and not last
         related = bool(roles & Role.RELATED) and self.mirror and not outside and not self.depth_limit
-        embedded = self._embedded(url, roles, near)
+        document = self.mirror and bool(roles & Role.PAGE) and near and self._is_own_document(url)
+        embedded = document or self._embedded(url, roles, near)
 
         if self.logged_in and (roles & Role.LOGOUT or is_logout_url(url)):
             if not (embedded and is_image_url(url)):
@@ -56,7 +59,10 @@ class Admission:
         if page or related or embedded or roles & Role.SITEMAP:
             if self.detect_traps and repeated_part(url):
                 return Verdict(State.SKIPPED, Skip.TRAP, node)
-            free = roles & Role.SITEMAP or (embedded and roles & Role.ASSET)
+            if not roles & Role.SITEMAP and self.scope.types.rules_out(url, linked=page or related):
+                return Verdict(State.SKIPPED, Skip.TYPE, node)
+            # Files go ahead of pages, since a signed link to one soon expires.
+            free = document or roles & Role.SITEMAP or (embedded and roles & Role.ASSET)
             return Verdict(State.QUEUED, "", node, page, (page or related) and not free)
 
         reason = self._refusal(roles, outside, node, last)
@@ -69,9 +75,17 @@ class Admission:
             return Skip.SCOPE
         return None if self.scope.allows(url) else Skip.NOT_ALLOWED
 
+    def _is_own_document(self, url: str) -> bool:
+        return is_document_url(url) and (
+            origin_of(url) in self.asset_origins or self.scope.covers_document(url)
+        )
+
     def _embedded(self, url: str, roles: int, near: bool) -> bool:
         if not self.mirror:
             return False
+        if roles == Role.GUESS and is_document_url(url):
+            # A script that holds a page's text also holds its links to other people's papers.
+            return self._is_own_document(url)
         wanted = roles & (Role.ASSET | Role.GUESS) or (roles & Role.PAGE and near and is_image_url(url))
         return bool(wanted) and self.scope.covers_asset(url)
 

@@ -53,6 +53,7 @@ class Skip(StrEnum):
     ASSET = "asset"
     DENIED = "denied"
     NOT_ALLOWED = "not allowed"
+    TYPE = "unwanted type"
     TOO_DEEP = "too deep"
     LAST_LEVEL = "last level"
     ROBOTS = "robots.txt"
@@ -62,6 +63,7 @@ class Skip(StrEnum):
     LOGOUT = "logout"
     UNFOLLOWED = "not followed"
     WRONG_GUESS = "wrong guess"
+    UNLIKELY_GUESS = "unlikely guess"  # many like it were wrong
     PRIVATE = "private address"
     IGNORED = "ignored by a middleware"
 
@@ -72,6 +74,7 @@ REMEDIES: Final[dict[str, str]] = {
     Skip.ASSET: "-a output=DIR",
     Skip.DENIED: "a narrower -a deny=",
     Skip.NOT_ALLOWED: "a wider -a allow=",
+    Skip.TYPE: "a wider -a accept= or a narrower -a reject=",
     Skip.TOO_DEEP: "a higher -s DEPTH_LIMIT=",
     Skip.LAST_LEVEL: "a higher -s DEPTH_LIMIT=",
     Skip.ROBOTS: "-s ROBOTSTXT_OBEY=False",

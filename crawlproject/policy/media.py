@@ -67,6 +67,14 @@ EXTENSIONS: dict[str, tuple[str, ...]] = {
     "video/webm": ("webm",),
 }
 BY_EXTENSION = {extension: media for media, extensions in EXTENSIONS.items() for extension in extensions}
+# Servers give these types to files of many formats, so they do not stand for one extension.
+CONTAINERS = frozenset({ZIP, "application/gzip", "application/xml", "text/plain"})
+# What a page offers for download.
+_DOCUMENT_EXTENSIONS = frozenset(
+    "pdf doc docx odt rtf xls xlsx ods csv tsv ppt pptx odp epub mobi djvu ps txt ics ipynb"
+    " zip gz tgz bz2 xz zst tar 7z rar jar whl deb rpm apk dmg pkg msi exe iso"
+    " mp3 m4a ogg opus wav flac mp4 m4v webm mov avi mkv".split()
+)
 # These name the program that made a response, and say nothing of the response.
 PAGE_EXTENSIONS = frozenset(
     "html htm xhtml shtml phtml php php3 php5 asp aspx ashx axd jsp jsf do action cfm cgi".split()
@@ -131,8 +139,7 @@ def media_type(content_type: str, url: str, head: bytes = b"", disposition: str 
     >>> media_type("text/html", "https://example.org/chart.php", b"GIF89a")
     'image/gif'
     """
-    declared = content_type.partition(";")[0].partition(",")[0].strip().lower()
-    declared = _ALIASES.get(declared, declared)
+    declared = canonical(content_type)
     if declared == HTML:
         return _behind_html_label(url, head, disposition)
     if declared not in VAGUE:
@@ -147,6 +154,11 @@ def media_type(content_type: str, url: str, head: bytes = b"", disposition: str 
         return HTML
     is_named = is_telling(extension) or offered_extension(disposition)
     return UNKNOWN if is_named else _by_signature(head) or UNKNOWN
+
+
+def canonical(content_type: str) -> str:
+    declared = content_type.partition(";")[0].partition(",")[0].strip().lower()
+    return _ALIASES.get(declared, declared)
 
 
 def _behind_html_label(url: str, head: bytes, disposition: str) -> str:
@@ -201,6 +213,10 @@ def is_telling(extension: str) -> bool:
         and extension.isalnum()
         and not extension.isdigit()
     )
+
+
+def is_document_url(url: str) -> bool:
+    return extension_of(url) in _DOCUMENT_EXTENSIONS
 
 
 def is_image_url(url: str) -> bool:

@@ -1,15 +1,19 @@
 """Which URLs belong to a crawl."""
 
+import hashlib
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 
 from publicsuffixlist import PublicSuffixList
 
-from crawlproject.policy.media import is_image_url
+from crawlproject.policy.filetypes import FileTypes
+from crawlproject.policy.media import expected_type, is_document_url, is_image_url
 from crawlproject.policy.urls import authority_of, folder_of, host_of, identity, origin_of, path_of, site_of
 
 _ADDRESS = re.compile(r"[\d.]+|.*:.*")
+_ALL_TYPES = FileTypes()
 
 
 @cache
@@ -41,9 +45,18 @@ class Scope:
     start: str
     home: str  # where the start's redirects led
     pages: str = "host"
-    assets: str = "domain"
+    assets: str = "any"
     allow: str = ""
     deny: str = ""
+    types: FileTypes = _ALL_TYPES
+    other_roots: frozenset[str] = frozenset()  # what further starts add; see `with_starts`
+
+    def with_starts(self, starts: Iterable[str]) -> "Scope":
+        """Each start brings its own host or folder. Only those are kept, as every worker gets a copy."""
+        if self.pages in ("page", "any") and self.assets == "any":
+            return self
+        roots = {origin_of(it) + (_path_prefix(it) if self.pages == "path" else "/") for it in starts}
+        return self if roots <= self.other_roots else replace(self, other_roots=self.other_roots | roots)
 
     @cached_property
     def site(self) -> str:
@@ -56,18 +69,32 @@ class Scope:
         return asked if path_of(identity(self.home)).startswith(asked) else _path_prefix(self.home)
 
     @cached_property
+    def domain(self) -> str:
+        return _domain(origin_of(self.home))
+
+    @cached_property
     def summary(self) -> str:
         """Equal for two scopes that take the same URLs."""
         prefix = self.prefix if self.pages == "path" else ""
-        return "\n".join([self.site, self.pages, prefix, self.assets, self.allow, self.deny])
+        parts = [self.site, self.pages, prefix, self.assets, self.allow, self.deny]
+        if self.types or self.other_roots:
+            parts.append(hashlib.sha256(repr((self.types, sorted(self.other_roots))).encode()).hexdigest())
+        return "\n".join(parts)
 
     def covers_page(self, url: str) -> bool:
-        if not self._covers(self.pages, url):
-            return False
-        return self.pages != "path" or (path_of(identity(url)) + "/").startswith(self.prefix)
+        """With `scope=page` no link is followed: the starts are taken for being starts."""
+        if self.pages != "path":
+            return self.pages != "page" and self._covers(self.pages, url)
+        folders = self._folders.get(site_of(url), ())
+        path = path_of(identity(url)) + "/"
+        return any(path[: slash.end()] in folders for slash in re.finditer("/", path))
 
     def covers_asset(self, url: str) -> bool:
         return self._covers(self.assets, url)
+
+    def covers_document(self, url: str) -> bool:
+        """Whether a linked file is the site's own. Even `assets=any` does not take the whole web's."""
+        return self._covers("host" if self.assets == "host" else "domain", url)
 
     def allows(self, url: str) -> bool:
         return not self.allow or re.search(self.allow, url) is not None
@@ -77,18 +104,33 @@ class Scope:
 
     def would_save(self, url: str, *, embedded: bool) -> bool:
         """Whether a mirror takes this URL, as far as the URL alone can tell."""
-        if self.denies(url):
+        if self.denies(url) or (self.types and not self.types.keeps(path_of(url), expected_type(url))):
             return False
         if (embedded or is_image_url(url)) and self.covers_asset(url):
             return True
-        return not embedded and self.covers_page(url) and self.allows(url)
+        if not embedded and self.covers_page(url) and self.allows(url):
+            return True
+        return is_document_url(url) and self.covers_document(url)
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        folders = {self.site: {self.prefix}}
+        for root in self.other_roots:
+            folders.setdefault(site_of(root), set()).add(path_of(root))
+        return folders
+
+    @cached_property
+    def _last_labels(self) -> set[str]:
+        return {host_of(it).rpartition(".")[2] for it in (self.home, *self.other_roots)}
+
+    @cached_property
+    def _domains(self) -> set[str]:
+        return {self.domain, *(_domain(origin_of(it)) for it in self.other_roots)}
 
     def _covers(self, width: str, url: str) -> bool:
-        if width == "any" or site_of(url) == self.site:
+        if width == "any" or site_of(url) in self._folders:
             return True
-        if width != "domain":
-            return False
         # The comparison of last labels spares most crawls from loading the suffix list.
-        if host_of(url).rpartition(".")[2] != host_of(self.home).rpartition(".")[2]:
+        if width != "domain" or host_of(url).rpartition(".")[2] not in self._last_labels:
             return False
-        return _domain(origin_of(url)) == _domain(origin_of(self.home))
+        return _domain(origin_of(url)) in self._domains
