@@ -16,6 +16,7 @@ from crawlproject.fetch.client import Client
 from crawlproject.fetch.decompress import zstd
 from crawlproject.fetch.errors import FetchError, PrivateAddressError
 from crawlproject.fetch.exchange import HttpRequest
+from crawlproject.fetch.options import ClientOptions
 from crawlproject.policy import limits
 from crawlproject.policy.addresses import is_public
 from crawlproject.policy.limits import MIB
@@ -37,7 +38,7 @@ def test_which_addresses_are_public():
 
 def fetch(url, allow_private=True, **ask):
     async def once():
-        client = Client(allow_private=allow_private)
+        client = Client(ClientOptions(allow_private))
         try:
             return await client.fetch(HttpRequest(url, **ask))
         finally:
@@ -99,7 +100,7 @@ def raw_deflate(data):
 def test_content_encodings_whole_and_cut_off(serve, encoding, pack):
     text = b"".join(b"%d " % number for number in range(500_000)) + bytes(3 * MIB)
     packed, headers = pack(text), {"Content-Encoding": encoding}
-    site = serve({"/": Reply(packed, headers=headers), "/cut": Reply(packed[:-6], headers=headers)})
+    site = serve({"/": Reply(packed, headers=headers), "/cut": Reply(packed[:-12], headers=headers)})
     assert fetch(site.url).body == text
     with pytest.raises(FetchError, match="cut off"):
         fetch(site.url + "cut")

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-import time
+from collections.abc import Callable
+from contextlib import suppress
 from typing import BinaryIO
 
 from crawlproject.fetch.decompress import Decompressor
@@ -12,72 +13,104 @@ from crawlproject.files import Staged, scratch_name
 from crawlproject.policy import limits, media
 from crawlproject.policy.limits import MIB
 
-_SPOOL_FROM = 1 * MIB
+SPOOL_FROM = 1 * MIB
+
+
+class Spool:
+    """Bytes in memory, and in the file that `open_file` gives once there are more than `room`."""
+
+    __slots__ = ("_file", "_hash", "_open_file", "_pieces", "_room", "size")
+
+    def __init__(self, room: float, open_file: Callable[[], BinaryIO]) -> None:
+        self._room, self._open_file = room, open_file
+        self._pieces: list[bytes] = []
+        self._file: BinaryIO | None = None
+        self.size = 0
+
+    def write(self, data: bytes) -> None:
+        self.size += len(data)
+        self._pieces.append(data)
+        if self.size > self._room:
+            if self._file is None:
+                self._file, self._hash = self._open_file(), hashlib.sha256()
+            for piece in self._pieces:
+                self._file.write(piece)
+                self._hash.update(piece)
+            self._pieces.clear()
+
+    def finish(self) -> bytes | Staged:
+        if self._file is None:
+            return b"".join(self._pieces)
+        self._file.close()
+        return Staged(self._file.name, self.size, self._hash.hexdigest())
+
+    def discard(self) -> None:
+        if self._file:
+            with suppress(OSError):
+                self._file.close()
+            with suppress(FileNotFoundError):
+                os.unlink(self._file.name)
+
+
+def scratch_file(request: HttpRequest) -> BinaryIO:
+    assert request.spool
+    return open(scratch_name(request.spool), "wb")
+
+
+def memory_room(request: HttpRequest, media_type: str) -> int:
+    """How much of such a body is held in memory."""
+    return limits.PARSED_BYTES if media_type in media.PARSED or _must_fit(request, media_type) else SPOOL_FROM
+
+
+def _must_fit(request: HttpRequest, media_type: str) -> bool:
+    # A script or a picture too large to search is still worth saving; a page without its links is not.
+    return request.body_policy is not BodyPolicy.FILES or request.spool is None or media_type in media.PAGES
 
 
 class Body:
+    """Decompresses into `spool`, and holds the size limits."""
+
+    __slots__ = ("_decompressor", "_max_bytes", "_max_received", "_page_bytes", "_received", "spool")
+
     def __init__(
-        self, request: HttpRequest, media_type: str, declared: int | None, decompressor: Decompressor | None
+        self,
+        request: HttpRequest,
+        media_type: str,
+        declared: int | None,
+        decompressor: Decompressor | None,
+        spool: Spool,
     ) -> None:
-        self._request, self._declared, self._decompressor = request, declared, decompressor
-        self._is_image = media_type.startswith("image/")
-        # A script or a picture too large to search is still worth saving; a page without its links is not.
-        self._must_fit = (
-            request.body_policy is not BodyPolicy.FILES or request.spool is None or media_type in media.PAGES
-        )
-        self._room = limits.PARSED_BYTES if media_type in media.PARSED or self._must_fit else _SPOOL_FROM
-        self._pieces: list[bytes] = []
-        self._file: BinaryIO | None = None
-        self._hash = hashlib.sha256()
-        self._received = self.size = 0
-        self._began = time.monotonic()
+        self._decompressor, self.spool = decompressor, spool
+        self._max_bytes = request.max_bytes
+        self._page_bytes = limits.PARSED_BYTES if _must_fit(request, media_type) else 0
+        is_image = media_type.startswith("image/")
+        undeclared = limits.UNDECLARED_IMAGE_BYTES if is_image else limits.UNDECLARED_BYTES
+        self._max_received = undeclared if declared is None else declared
+        self._received = 0
         self._check_size(declared or 0)
 
     def feed(self, data: bytes) -> None:
         self._received += len(data)
-        for piece in self._decompressor.feed(data) if self._decompressor else (data,):
-            self.size += len(piece)
-            self._check_size(self.size)
-            if self.size > limits.UNPACKED_BYTES and self.size > self._received * limits.UNPACK_RATIO:
+        self._check_size(self._received)
+        if self._received > self._max_received:
+            raise FetchError("a live stream: the response does not end")
+        if self._decompressor is None:
+            self.spool.write(data)
+            return
+        for piece in self._decompressor.feed(data):
+            size = self.spool.size + len(piece)
+            self._check_size(size)
+            if size > limits.UNPACKED_BYTES and size > self._received * limits.UNPACK_RATIO:
                 raise FetchError(f"it unpacks to more than {limits.UNPACK_RATIO} times its size")
-            self._pieces.append(piece)
-            if self.size > self._room:
-                self._spool()
-        if self._declared is None and self._is_stream():
-            raise FetchError("a live stream: the answer does not end")
+            self.spool.write(piece)
 
-    def finish(self) -> tuple[bytes, Staged | None]:
+    def finish(self) -> bytes | Staged:
         if self._decompressor:
             self._decompressor.finish()
-        if self._file is None:
-            return b"".join(self._pieces), None
-        self._file.close()
-        return b"", Staged(self._file.name, self.size, self._hash.hexdigest())
-
-    def discard(self) -> None:
-        if self._file:
-            try:
-                self._file.close()
-            finally:
-                os.unlink(self._file.name)
+        return self.spool.finish()
 
     def _check_size(self, size: int) -> None:
-        if 0 < self._request.max_bytes < size:
-            raise TooLargeError(f"larger than DOWNLOAD_MAXSIZE ({self._request.max_bytes:,} bytes)")
-        if self._must_fit and size > self._room:
-            raise FetchError(f"larger than {self._room // MIB} MiB, the limit for a page")
-
-    def _is_stream(self) -> bool:
-        if self._received > (limits.UNDECLARED_IMAGE_BYTES if self._is_image else limits.UNDECLARED_BYTES):
-            return True
-        elapsed = time.monotonic() - self._began
-        return elapsed > limits.TRICKLE_SECONDS and self._received < elapsed * limits.TRICKLE_BYTES_A_SECOND
-
-    def _spool(self) -> None:
-        if self._file is None:
-            assert self._request.spool
-            self._file = open(scratch_name(self._request.spool), "wb")  # noqa: SIM115
-        for piece in self._pieces:
-            self._file.write(piece)
-            self._hash.update(piece)
-        self._pieces.clear()
+        if 0 < self._max_bytes < size:
+            raise TooLargeError(f"larger than DOWNLOAD_MAXSIZE ({self._max_bytes:,} bytes)")
+        if 0 < self._page_bytes < size:
+            raise FetchError(f"larger than {self._page_bytes // MIB} MiB, the limit for a page")

@@ -1,172 +1,203 @@
-"""The HTTP client."""
+"""The HTTP client, on libcurl: HTTP/2 where a server offers it, and HTTP/1.1 elsewhere."""
 
 import asyncio
-import os
-import ssl
-import time
-from contextlib import suppress
+from typing import Any
 
-import aiohttp
-from yarl import URL
+import pycurl  # type: ignore[import-untyped]
 
 from crawlproject.errors import UserError
-from crawlproject.fetch import guard
-from crawlproject.fetch.body import Body
-from crawlproject.fetch.decompress import ACCEPTED, Decompressor
-from crawlproject.fetch.errors import FetchError, NetworkError, UnreachableError
+from crawlproject.fetch.connections import Connections
+from crawlproject.fetch.decompress import ACCEPTED
+from crawlproject.fetch.errors import FetchError, NetworkError, UnknownIssuerError
 from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest
-from crawlproject.files import Staged
-from crawlproject.parse.prolog import with_refresh
-from crawlproject.policy import media
-from crawlproject.policy.urls import extension_of, host_of
+from crawlproject.fetch.guard import Resolver
+from crawlproject.fetch.options import ClientOptions
+from crawlproject.fetch.origins import Origin
+from crawlproject.fetch.partial import Partial, unfinished_urls
+from crawlproject.fetch.receiver import ARCHIVES, EnoughError
+from crawlproject.fetch.transfer import E_HTTP2_STREAM, Transfer
+from crawlproject.policy import urls
 
-# Servers label these with the encoding that the file itself has, and it must keep it.
-_ARCHIVES = frozenset({"gz", "tgz", "br", "zst"})
-_STREAMS = frozenset({"multipart/x-mixed-replace", "text/event-stream"})
-_ERROR_PAGE_BYTES = 256 * 1024
-_ERROR_PAGE_SECONDS = 5
-_HEADER_BYTES = 128 * 1024
+_CERTIFICATE_BYTES = 256 * 1024
 
 
 class Client:
-    def __init__(self, *, allow_private: bool, verify: bool = True, bind_address: str | None = None) -> None:
-        self._resolver = None if allow_private else guard.PublicResolver()
-        self._verify, self._bind_address = verify, bind_address
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+    def __init__(self, options: ClientOptions | None = None, **fields: Any) -> None:
+        self._options = options = options or ClientOptions(**fields)
+        self._resolver = Resolver(options.allow_private)
+        self._connections = Connections()
+        self._origins: dict[tuple[str, str | None], Origin] = {}
+        self._chain_searches: dict[str, asyncio.Task[bytes | None]] = {}
+        self._unfinished: dict[str | None, set[str]] = {None: set()}  # URLs, by spool folder
+        self._spare: list[Transfer] = []
 
     async def fetch(self, request: HttpRequest) -> Exchange:
         """Raises FetchError for what is the server's or the network's fault."""
-        seconds = request.read_timeout
-        if self._resolver:
-            guard.check_literal(host_of(request.url))
-            if request.proxy:
-                await self._resolver.check_name(host_of(request.url))
         try:
             return await self._fetch(request)
-        except aiohttp.ClientConnectorCertificateError as error:
-            problem = getattr(error.certificate_error, "verify_message", error.certificate_error)
-            raise FetchError(f"the TLS certificate is not valid: {problem}") from error
-        except (aiohttp.ClientSSLError, ssl.SSLError) as error:
-            raise FetchError("the TLS handshake failed") from error
-        except aiohttp.ClientConnectorDNSError as error:
-            raise UnreachableError(f"the name {error.host} was not found") from error
-        except aiohttp.ClientConnectorError as error:
-            why = os.strerror(error.errno).lower() if error.errno else "no address answers"
-            raise UnreachableError(
-                f"cannot connect{' to the proxy' if request.proxy else ''}: {why}"
-            ) from error
-        except aiohttp.ConnectionTimeoutError as error:
-            raise UnreachableError(f"timed out: no connection within {seconds:g} s") from error
-        except TimeoutError as error:
-            raise NetworkError(f"timed out: nothing came for {request.read_timeout:g} s") from error
-        except aiohttp.ClientHttpProxyError as error:
-            raise NetworkError(f"the proxy answered HTTP {error.status}") from error
-        except (aiohttp.ClientResponseError, aiohttp.http.HttpProcessingError) as error:
-            raise NetworkError("the answer is not valid HTTP") from error
-        except ValueError as error:
-            raise FetchError("the URL or a header cannot be sent") from error
-        except (aiohttp.ClientError, ConnectionError) as error:
-            raise NetworkError("the connection was cut off") from error
+        except UnknownIssuerError:
+            origin = self._origin(request)
+            origin.chain = await self._find_chain(request)
+            if origin.chain is None:
+                raise
+        return await self._fetch(request)
 
     async def close(self) -> None:
-        for session in self._sessions.values():
-            await session.close()
+        for search in self._chain_searches.values():
+            search.cancel()
+        await self._connections.close()
+        for transfer in self._spare:
+            transfer.curl.close()
 
     async def _fetch(self, request: HttpRequest) -> Exchange:
-        is_archive = extension_of(request.url) in _ARCHIVES
-        headers = list(request.headers)
-        if not any(name == "Accept-Encoding" for name, _ in headers):
-            headers = [*headers, ("Accept-Encoding", "identity" if is_archive else ACCEPTED)]
-        proxy_headers = (
-            {"Proxy-Authorization": request.proxy_authorization} if request.proxy_authorization else None
+        route = await self._route(request)
+        if request.spool not in self._unfinished:
+            assert request.spool
+            self._unfinished[request.spool] = unfinished_urls(request.spool)
+        unfinished, partial = self._unfinished[request.spool], None
+        if request.url in unfinished and request.spool and request.body_policy is BodyPolicy.FILES:
+            partial = Partial(request.spool, request.url)
+            if not partial.size or request.method != "GET":
+                partial = None
+        async with self._connections.slots:
+            transfer = self._spare.pop() if self._spare else Transfer(self._options)
+            transfer.prepare(
+                self._as_sent(request, partial), self._origin(request), route, partial, unfinished
+            )
+            try:
+                return await self._receive(transfer)
+            except OSError as error:
+                raise UserError(f"cannot write to {request.spool}: {error}") from error
+            finally:
+                transfer.receiver = transfer.error = None
+                if transfer.is_reusable:
+                    self._spare.append(transfer)
+                else:
+                    transfer.curl.close()
+
+    async def _receive(self, transfer: Transfer) -> Exchange:
+        try:
+            whole = await self._perform(transfer)
+            receiver = transfer.read_head()
+            if receiver is None:
+                raise NetworkError("the connection was cut off")
+            body, spooled, wire = await receiver.finish(whole)
+        except BaseException as error:
+            if transfer.receiver:
+                raise transfer.receiver.abandon(error) from error.__cause__
+            raise
+        head = receiver.head
+        return Exchange(
+            head.request, head.status, head.headers, body, spooled, *transfer.timing(), head.protocol, wire
         )
-        if proxy_headers and request.url.startswith("http:"):
-            headers, proxy_headers = [*headers, *proxy_headers.items()], None
-        began = time.monotonic()
-        async with self._session(proxied=bool(request.proxy)).request(
-            request.method,
-            URL(request.url, encoded=True),
-            headers=headers,
-            data=request.body or None,
-            allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(connect=request.read_timeout, sock_read=request.read_timeout),
+
+    async def _perform(self, transfer: Transfer) -> bool:
+        """Whether the response was read to its end. If not, the rest was not needed."""
+        origin, answered = transfer.origin, transfer.origin.responses
+        try:
+            await self._connections.run(transfer)
+        except pycurl.error as failure:
+            code, message = failure.args
+            if transfer.error is None:
+                receiver = transfer.read_head()
+                # Many servers end TLS without its closing alert, and browsers take that as the end.
+                if receiver and receiver.ends_at_close and not origin.multiplexes and "TLS EOF" in message:
+                    return True
+                # libcurl repeats a refused stream five times. While others are answered, its turn will come.
+                if (
+                    origin.multiplexes
+                    and message.startswith("Connection died")
+                    and origin.responses > answered
+                ):
+                    transfer.endpoints = None
+                    return await self._perform(transfer)
+                if code in (pycurl.E_HTTP2, E_HTTP2_STREAM):
+                    # A reset stream says nothing against the protocol; a breach of it does.
+                    breach = "PROTOCOL_ERROR" in message or "Invalid HTTP" in message
+                    origin.http2_is_broken |= breach or not origin.responses
+                transfer.error = transfer.explain(code, message)
+        if transfer.error is None:
+            return True
+        is_optional = transfer.receiver and transfer.receiver.is_optional
+        if is_optional and isinstance(transfer.error, EnoughError | FetchError):
+            return False
+        raise transfer.error
+
+    def _origin(self, request: HttpRequest) -> Origin:
+        key = urls.origin_of(request.url), request.proxy
+        if key not in self._origins:
+            self._origins[key] = Origin(None if request.url.startswith("https:") else False)
+        return self._origins[key]
+
+    async def _route(self, request: HttpRequest) -> str | None:
+        """The host's addresses in libcurl's notation, so that it makes no lookup of its own."""
+        host = urls.host_of(request.url)
+        if request.proxy:
+            await self._resolver.check_for_proxy(host, request.read_timeout)
+            return None
+        addresses = await self._resolver.resolve(host, request.read_timeout)
+        if addresses == [host]:
+            return None
+        port = urls.authority_of(request.url).partition(":")[2] or (443 if request.url[4] == "s" else 80)
+        return f"+{host}:{port}:" + ",".join(f"[{it}]" if ":" in it else it for it in addresses)
+
+    def _as_sent(self, request: HttpRequest, partial: Partial | None) -> HttpRequest:
+        given = {name.lower() for name, _ in request.headers}
+        headers = request.headers
+        if "accept-encoding" not in given:
+            plain = partial or not self._options.compression or urls.extension_of(request.url) in ARCHIVES
+            headers += (("Accept-Encoding", "identity" if plain else ACCEPTED),)
+        if partial:
+            headers += partial.range_headers
+        # libcurl would add these two by itself, and a record of the request must have them.
+        if request.keep_wire and "host" not in given:
+            headers = (("Host", urls.authority_of(request.url)), *headers)
+        if (request.body or request.method not in ("GET", "HEAD")) and "content-length" not in given:
+            headers += (("Content-Length", str(len(request.body))),)
+        return request._replace(headers=headers)
+
+    async def _find_chain(self, request: HttpRequest) -> bytes | None:
+        origin = urls.origin_of(request.url)
+        if origin not in self._chain_searches:
+            self._chain_searches[origin] = asyncio.create_task(self._search_chain(request))
+        try:
+            return await asyncio.shield(self._chain_searches[origin])
+        except NetworkError:
+            self._chain_searches.pop(origin, None)
+            raise
+
+    async def _search_chain(self, request: HttpRequest) -> bytes | None:
+        from crawlproject.fetch.chains import verified_chain
+
+        plain = HttpRequest(
+            request.url,
+            read_timeout=request.read_timeout,
+            max_bytes=_CERTIFICATE_BYTES,
             proxy=request.proxy,
-            proxy_headers=proxy_headers,
-        ) as response:
-            latency = time.monotonic() - began
-            exchange = Exchange(
-                request, response.status, response.raw_headers, started=time.time() - latency, latency=latency
-            )
-            if request.body_policy is BodyPolicy.NOTHING or request.method == "HEAD":
-                return exchange
-            if 200 <= response.status < 300:
-                body, spooled = await _receive(response, request, is_archive)
-                return exchange._replace(body=body, spooled=spooled)
-            return exchange._replace(body=await _skim(response, request))
-
-    def _session(self, *, proxied: bool) -> aiohttp.ClientSession:
-        """The user's own proxy may well have a private address, so it is reached without the guard."""
-        if proxied not in self._sessions:
-            connector = aiohttp.TCPConnector(
-                limit=0,
-                resolver=aiohttp.ThreadedResolver() if proxied or not self._resolver else self._resolver,
-                ttl_dns_cache=300,
-                ssl=self._verify,
-                local_addr=(self._bind_address, 0) if self._bind_address else None,
-            )
-            self._sessions[proxied] = aiohttp.ClientSession(
-                connector=connector,
-                cookie_jar=aiohttp.DummyCookieJar(),
-                auto_decompress=False,
-                max_line_size=_HEADER_BYTES,
-                max_field_size=_HEADER_BYTES,
-            )
-        return self._sessions[proxied]
-
-
-async def _receive(
-    response: aiohttp.ClientResponse, request: HttpRequest, is_archive: bool
-) -> tuple[bytes, Staged | None]:
-    content_type = response.headers.get("Content-Type", "")
-    media_type = media.media_type(content_type, request.url)
-    if request.body_policy is BodyPolicy.PAGES and content_type and media_type not in media.PAGES:
-        return b"", None
-    if media_type in _STREAMS or "icy-name" in response.headers or "icy-br" in response.headers:
-        raise FetchError("a live stream: the answer does not end")
-    stays_packed = media_type not in media.PAGES and (is_archive or media_type == "application/gzip")
-    encoding = "" if stays_packed else response.headers.get("Content-Encoding", "")
-    data = await response.content.readany()
-    if not content_type:
-        decompressor = Decompressor.for_header(encoding)
-        media_type = media.media_type(
-            "", request.url, next(decompressor.feed(data), b"") if decompressor else data
+            proxy_authorization=request.proxy_authorization,
         )
-        if request.body_policy is BodyPolicy.PAGES and media_type not in media.PAGES:
-            return b"", None
-    body = Body(request, media_type, response.content_length, Decompressor.for_header(encoding))
-    try:
-        while data:
-            body.feed(data)
-            data = await response.content.readany()
-        content, spooled = body.finish()
-        if media_type in media.PAGES and "Refresh" in response.headers:
-            content = with_refresh(content, response.headers["Refresh"])
-        return content, spooled
-    except BaseException as error:
-        body.discard()
-        if type(error) in (OSError, PermissionError, FileNotFoundError):
-            raise UserError(f"cannot write to {request.spool}: {error}") from error
-        raise
 
+        async def download(url: str | None) -> bytes:
+            # Through `_fetch`, so the address guard judges the URL that the certificate names.
+            for _ in range(3):
+                if url := url and urls.resolve(url, request.url):
+                    exchange = await self._fetch(plain._replace(url=urls.bare(url)))
+                    if not (url := exchange.location):
+                        return exchange.body
+            return b""
 
-async def _skim(response: aiohttp.ClientResponse, request: HttpRequest) -> bytes:
-    """The status is the answer. A short body is read so that the connection can be used again."""
-    with suppress(FetchError, aiohttp.ClientError, TimeoutError):
-        brief = HttpRequest(request.url, max_bytes=_ERROR_PAGE_BYTES)
-        decompressor = Decompressor.for_header(response.headers.get("Content-Encoding", ""))
-        body = Body(brief, media.HTML, response.content_length, decompressor)
-        async with asyncio.timeout(_ERROR_PAGE_SECONDS):
-            while data := await response.content.readany():
-                body.feed(data)
-        return body.finish()[0]
-    return b""
+        # This handshake is not verified, so nothing is sent after it.
+        transfer = Transfer(self._options._replace(verify=False))
+        try:
+            transfer.prepare(plain, Origin(False), await self._route(plain), None, set())
+            transfer.curl.setopt(pycurl.CONNECT_ONLY, True)
+            transfer.curl.setopt(pycurl.OPT_CERTINFO, True)
+            await self._connections.run(transfer)
+            if transfer.error:
+                raise transfer.error
+            sent = [dict(fields)["Cert"] for fields in transfer.curl.getinfo(pycurl.INFO_CERTINFO)]
+        except pycurl.error as failure:
+            raise transfer.explain(*failure.args) from failure
+        finally:
+            transfer.curl.close()
+        return await verified_chain(sent, download)

@@ -42,8 +42,24 @@ class Decompressor:
 
     def finish(self) -> None:
         stream = self._stream
-        if stream is not None and not (stream.is_finished() if self._encoding == "br" else stream.eof):
+        if stream is None or (stream.is_finished() if self._encoding == "br" else stream.eof):
+            return
+        if not (self._encoding in ("gzip", "deflate") and self._lacks_only_trailer()):
             raise NetworkError("the compressed body is cut off")
+
+    def _lacks_only_trailer(self) -> bool:
+        """Browsers do without the checksum after the last block.
+
+        zlib does not tell where it stands, but four more bytes reach the end of a checksum only if the
+        last block has ended. Of two different fillers, at most one can be the right checksum.
+        """
+        for filler in (b"\x00" * 4, b"\xff" * 4):
+            try:
+                self._stream.copy().decompress(filler)
+            except zlib.error as error:
+                if str(error).endswith(("incorrect data check", "incorrect length check")):
+                    return True
+        return False
 
     def _zlib(self, data: bytes) -> Iterator[bytes]:
         while data:

@@ -13,6 +13,14 @@ class UnreachableError(NetworkError):
     """No connection could be made, so the fault is the host's and not this URL's."""
 
 
+class PartialDownloadError(NetworkError):
+    """The transfer broke after it had made progress, and the next request continues it."""
+
+
+class UnknownIssuerError(FetchError):
+    """The server's certificates lead to no trusted root."""
+
+
 class PrivateAddressError(FetchError):
     """The address guard refused the host."""
 

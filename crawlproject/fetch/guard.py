@@ -1,42 +1,75 @@
-"""Keeps a crawl of the public web away from private networks."""
+"""Looks up names, and keeps a crawl of the public web away from private networks."""
 
+import asyncio
 import socket
+import threading
+import time
 from contextlib import suppress
 
-from aiohttp import ThreadedResolver
-from aiohttp.abc import ResolveResult
-
-from crawlproject.fetch.errors import PrivateAddressError
+from crawlproject.fetch.errors import PrivateAddressError, UnreachableError
 from crawlproject.policy.addresses import as_address, is_public
+
+_CACHE_SECONDS = 300
+_CACHED_NAMES = 10_000
 
 
 def is_private_host(host: str) -> bool:
     """Whether every address of a host is private, as for the start of a crawl within an intranet."""
+    addresses = _addresses_of(host)
+    return bool(addresses) and not any(map(is_public, addresses))
+
+
+class Resolver:
+    """Each lookup has a thread to itself, so a name that hangs holds up no other, nor the exit."""
+
+    def __init__(self, allow_private: bool) -> None:
+        self._allow_private = allow_private
+        self._cache: dict[str, tuple[float, list[str]]] = {}  # by name: the expiry and the addresses
+        self._lookups: dict[str, asyncio.Future[list[str]]] = {}
+
+    async def resolve(self, host: str, timeout: float) -> list[str]:
+        """The addresses that may be connected to."""
+        expiry, allowed = self._cache.get(host, (0, []))
+        if time.monotonic() > expiry:
+            found = [host] if as_address(host) else await self._look_up(host, timeout)
+            allowed = [address for address in found if self._allow_private or is_public(address)]
+            if len(self._cache) >= _CACHED_NAMES:
+                self._cache.clear()
+            self._cache[host] = time.monotonic() + _CACHE_SECONDS, allowed
+        if not allowed:
+            raise PrivateAddressError(f"{host} {'is' if as_address(host) else 'has'} a private address")
+        return allowed
+
+    async def check_for_proxy(self, host: str, timeout: float) -> None:
+        """A name that only the proxy can resolve is the proxy's to judge."""
+        if not self._allow_private:
+            try:
+                await self.resolve(host, timeout)
+            except UnreachableError:
+                self._cache[host] = time.monotonic() + _CACHE_SECONDS, [host]
+
+    async def _look_up(self, host: str, timeout: float) -> list[str]:
+        if host not in self._lookups:
+            loop = asyncio.get_running_loop()
+            self._lookups[host] = loop.create_future()
+            threading.Thread(target=self._run_lookup, args=(host, loop), daemon=True).start()
+        lookup = self._lookups[host]
+        await asyncio.wait([lookup], timeout=timeout)
+        if not lookup.done():
+            raise UnreachableError(f"timed out: the name {host} was not found within {timeout:g} s")
+        if not lookup.result():
+            raise UnreachableError(f"the name {host} was not found")
+        return lookup.result()
+
+    def _run_lookup(self, host: str, loop: asyncio.AbstractEventLoop) -> None:
+        addresses = _addresses_of(host)
+        with suppress(RuntimeError):  # the crawl has ended
+            loop.call_soon_threadsafe(lambda: self._lookups.pop(host).set_result(addresses))
+
+
+def _addresses_of(host: str) -> list[str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        return False
-    return not any(is_public(str(address[4][0])) for address in found)
-
-
-def check_literal(host: str) -> None:
-    """An address in a URL is never resolved, so the resolver does not see it."""
-    if as_address(host) and not is_public(host):
-        raise PrivateAddressError(f"{host} is a private address")
-
-
-class PublicResolver(ThreadedResolver):
-    """The addresses that it checks are the ones connected to, so a second DNS answer cannot slip by."""
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        public = [it for it in await super().resolve(host, port, family) if is_public(it["host"])]
-        if not public:
-            raise PrivateAddressError(f"{host} has a private address")
-        return public
-
-    async def check_name(self, host: str) -> None:
-        """For a name that a proxy will resolve. One that only the proxy knows is the proxy's to judge."""
-        with suppress(OSError, UnicodeError):
-            await self.resolve(host, family=socket.AF_UNSPEC)
+        return []
+    return list(dict.fromkeys(str(address[4][0]) for address in found))

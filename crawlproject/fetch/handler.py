@@ -1,17 +1,30 @@
 """Scrapy's download handler for http and https, over our client."""
 
+import ssl
 from typing import Protocol, cast
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
+from scrapy.settings import BaseSettings
 
 from crawlproject import sample
+from crawlproject.errors import UserError
 from crawlproject.fetch.client import Client
 from crawlproject.fetch.errors import FetchError
 from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest
+from crawlproject.fetch.options import ClientOptions
+from crawlproject.fetch.transfer import TLS_VERSIONS
 from crawlproject.policy import media, urls
+
+# Settings of Scrapy's own handlers: the one value that is taken, and why no other is.
+_REFUSED: dict[str, tuple[object, str]] = {
+    "DOWNLOAD_FAIL_ON_DATALOSS": (True, "a body that is cut short is never saved"),
+    "DOWNLOADER_CLIENT_TLS_METHOD": ("TLS", "use DOWNLOAD_TLS_MIN_VERSION and DOWNLOAD_TLS_MAX_VERSION"),
+    "DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING": (False, "`curl -v` shows the same handshake"),
+    "DOWNLOADER_CLIENTCONTEXTFACTORY": ("SENTINEL", "TLS is libcurl's, not Twisted's"),
+}
 
 
 class FetchingSpider(Protocol):
@@ -22,6 +35,42 @@ class FetchingSpider(Protocol):
 
     @property
     def spool(self) -> str | None: ...
+
+
+def client_options(settings: BaseSettings, allow_private: bool) -> ClientOptions:
+    """Raises UserError for a setting that the client cannot follow."""
+    for name, (usual, why) in _REFUSED.items():
+        if (settings.getbool(name) if isinstance(usual, bool) else settings.get(name, usual)) != usual:
+            raise UserError(f"{name} is not supported: {why}")
+    lowest, highest = (_tls_version(settings, f"DOWNLOAD_TLS_{end}_VERSION") for end in ("MIN", "MAX"))
+    if highest and highest < (lowest or "TLSv1.2"):
+        raise UserError(f"DOWNLOAD_TLS_MAX_VERSION is below DOWNLOAD_TLS_MIN_VERSION ({lowest or 'TLSv1.2'})")
+    bind_address = settings["DOWNLOAD_BIND_ADDRESS"]
+    return ClientOptions(
+        allow_private=allow_private,
+        verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
+        bind_address=bind_address[0] if isinstance(bind_address, tuple | list) else bind_address,
+        compression=settings.getbool("COMPRESSION_ENABLED"),
+        tls_min=lowest,
+        tls_max=highest,
+        ciphers=_ciphers(settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]),
+    )
+
+
+def _tls_version(settings: BaseSettings, name: str) -> str | None:
+    if settings[name] and settings[name] not in TLS_VERSIONS:
+        raise UserError(f"{name} must be one of {', '.join(TLS_VERSIONS)}, not {settings[name]!r}")
+    return settings[name] or None
+
+
+def _ciphers(ciphers: str | None) -> str | None:
+    if not ciphers or ciphers == "DEFAULT":
+        return None
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).set_ciphers(ciphers)
+    except ssl.SSLError as error:
+        raise UserError(f"DOWNLOADER_CLIENT_TLS_CIPHERS selects no cipher: {ciphers!r}") from error
+    return ciphers
 
 
 class HttpHandler(BaseDownloadHandler):
@@ -35,12 +84,7 @@ class HttpHandler(BaseDownloadHandler):
         self._read_timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
         self._spool = spider.spool
-        bind_address = settings["DOWNLOAD_BIND_ADDRESS"]
-        self._client = Client(
-            allow_private=spider.may_go_private,
-            verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
-            bind_address=bind_address[0] if isinstance(bind_address, tuple | list) else bind_address,
-        )
+        self._client = Client(client_options(settings, spider.may_go_private))
 
     async def download_request(self, request: Request) -> Response:
         outgoing = self._http_request(request)
