@@ -68,13 +68,13 @@ def _is_table(lines: list[str], delimiter: str) -> bool:
     rows = [(line, _cells(line, delimiter)) for line in lines]
     split = [(line, cells) for line, cells in rows if any(it.strip() for it in cells[1:])]
     with_urls = [(line, cells) for line, cells in rows if any(map(_is_url, cells))]
-    header = [cell for _, cells in split if not any(map(_is_url, cells)) for cell in cells]
+    header = [cell for line, cells in split if "://" not in line and not _is_url(cells[0]) for cell in cells]
     if not split or delimiter == "\t" or any(_HEADING.fullmatch(it.strip()) for it in header):
         return bool(split)
     if any(line.startswith('"') or "://" not in cells[0] for line, cells in with_urls if any(cells[1:])):
         return True
     has_words = any(" " in cell.strip() and "://" not in cell for _, cells in split for cell in cells[1:])
-    return all(len(cells) > 1 for _, cells in with_urls) and bool(header or has_words)
+    return bool(with_urls and (header or has_words)) and all(len(cells) > 1 for _, cells in with_urls)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
