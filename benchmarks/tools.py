@@ -58,7 +58,7 @@ def _option(prefix: str, value: object) -> list[str]:
 
 def _ours(job: Job) -> list[str]:
     limit = {} if job.connections is None else {"CONCURRENT_REQUESTS_PER_DOMAIN": job.connections}
-    return crawl_command("mirror", start=job.url, output=job.output, **limit)
+    return crawl_command("mirror", start=job.url, output=job.output, assets="host", **limit)
 
 
 def _wget_family(program: str, job: Job, *options: str) -> list[str]:

@@ -1,8 +1,10 @@
-"""The worker process. It ends when its input does, so it never outlives the crawl."""
+"""A worker process. It ends when its channel does, so it never outlives the command."""
 
 import gc
+import importlib
 import os
 import pickle
+import socket
 import struct
 import sys
 from contextlib import suppress
@@ -10,14 +12,12 @@ from contextlib import suppress
 HEADER = struct.Struct("!Q")
 
 
-def main() -> None:
+def main(channel: socket.socket, module: str) -> None:
     gc.set_threshold(50_000)
-    import crawlproject.parse.jobs  # noqa: F401  (so that the freeze covers it)
-
+    importlib.import_module(module)
     gc.freeze()
-    context = None
-    source = open(sys.stdin.fileno(), "rb", buffering=1 << 16)  # noqa: SIM115
-    sink = open(sys.stdout.fileno(), "wb", buffering=1 << 16)  # noqa: SIM115
+    channel.sendall(HEADER.pack(0))  # ready
+    source, context = channel.makefile("rb", buffering=1 << 16), None
     while True:
         new_context, function, argument = pickle.load(source)
         context = new_context or context
@@ -25,12 +25,11 @@ def main() -> None:
             reply = pickle.dumps((function(context, argument), None), pickle.HIGHEST_PROTOCOL)
         except Exception as error:
             reply = pickle.dumps((None, error))
-        # Each answer is sent alone, so that the crawl knows which job a lost worker was on.
-        sink.write(HEADER.pack(len(reply)) + reply)
-        sink.flush()
+        # Each result is sent alone, so that the pool knows which job a lost worker was on.
+        channel.sendall(HEADER.pack(len(reply)) + reply)
 
 
 if __name__ == "__main__":
     with suppress(EOFError, pickle.UnpicklingError, OSError):
-        main()
+        main(socket.socket(fileno=int(sys.argv[1])), sys.argv[2])
     os._exit(0)
