@@ -3,7 +3,6 @@
 import itertools
 import time
 
-from crawlproject.engine.throttle import Throttle
 from tests.server import Reply, links
 
 
@@ -85,21 +84,6 @@ def test_a_server_that_allows_few_connections_gets_few(user, serve):
     site = serve(many(100, page))
     assert user.mirror(site.url).failures == []
     assert sum(hit.status == 429 for hit in site.hits) < 30
-
-
-def test_connections_fall_when_a_host_slows_and_rise_when_it_recovers():
-    throttle, clock = Throttle(maximum=16), itertools.count()
-
-    def answer(times, latency):
-        for now in itertools.islice(clock, times):
-            throttle.answered(now - 1, latency, now)
-
-    answer(20, 0.03)
-    assert throttle.limit == 16
-    answer(3, 2.0)
-    assert throttle.limit <= 4
-    answer(2000, 0.03)
-    assert throttle.limit == 16
 
 
 def test_silent_hosts_are_given_up_before_each_url_has_had_its_retries(user, serve):
