@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from crawlproject.engine.attempt import Attempt
-from crawlproject.policy.kinds import State
+from crawlproject.policy.urls import QueryPolicy
 
 
 @dataclass
@@ -22,28 +22,26 @@ class Page:
     unchanged: bool  # an update found it as it was, so it comes without links
     links: list[str] = field(repr=False)
     file: str | None = None  # its path in the mirror
+    id: int | None = None  # its row in the store, by which the pipelines find its copy and its links
 
     @classmethod
-    def of(cls, attempt: Attempt) -> Self:
-        lease = attempt.lease
-        page = cls(
+    def of(cls, attempt: Attempt, query: QueryPolicy) -> Self:
+        lease, outcome = attempt.lease, attempt.outcome
+        assert outcome
+        known = lease if outcome.unchanged else attempt.content
+        location, mark, fragment = outcome.location.partition("#")
+        return cls(
             url=lease.url,
-            state=str(attempt.state or State.FAILED),
-            reason=str(attempt.reason),
-            status=attempt.status,
+            state=str(outcome.state),
+            reason=str(outcome.reason),
+            status=outcome.status,
             depth=lease.depth,
             priority=lease.priority if lease.page else None,
-            media_type=attempt.media_type,
-            size=attempt.size,
-            title=lease.title if attempt.unchanged else attempt.parsed.page.title or None,
-            location=attempt.location or None,
-            unchanged=attempt.unchanged,
-            links=list(attempt.parsed.links),
+            media_type=known.media_type if known else None,
+            size=known.size if known else None,
+            title=lease.title if outcome.unchanged else attempt.parsed.page.title or None,
+            location=query.clean(location) + mark + fragment if location else None,
+            unchanged=outcome.unchanged,
+            links=[] if outcome.unchanged else list(attempt.parsed.links),
+            id=lease.id,
         )
-        # Not a field, so that feeds leave it out.
-        page.__dict__["attempt"] = attempt
-        return page
-
-
-def attempt_of(item: object) -> Attempt | None:
-    return item.__dict__.get("attempt") if isinstance(item, Page) else None

@@ -1,6 +1,7 @@
 """Scrapy's scheduler, over the SQLite frontier."""
 
-from collections import deque
+import heapq
+import itertools
 from typing import Self
 
 from scrapy import Request, signals
@@ -8,8 +9,9 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
-from crawlproject.engine.crawl import WAKE
+from crawlproject.engine.control import WAKE
 from crawlproject.spiders.base import SiteSpider
+from crawlproject.spiders.rules import frontier_url
 
 
 class FrontierScheduler(BaseScheduler):
@@ -20,8 +22,10 @@ class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         assert isinstance(crawler.spider, SiteSpider)
         self._spider, self._fingerprinter = crawler.spider, crawler.request_fingerprinter
-        self._own: deque[Request] = deque()
+        self._own: list[tuple[int, int, Request]] = []
+        self._arrivals = itertools.count()
         self._seen: set[bytes] = set()
+        self._for_rules: list[str] = []
         crawler.signals.connect(self._idle, signals.spider_idle)
 
     @classmethod
@@ -35,20 +39,29 @@ class FrontierScheduler(BaseScheduler):
     def enqueue_request(self, request: Request) -> bool:
         if request is WAKE:
             return True
+        options = self._spider.options
+        url = frontier_url(request.url, request.url, options.query)
+        if url and not request.dont_filter and not self._spider.parse_context.config.scope.allows_domain(url):
+            return False
+        if url and request.callback is None and request.method == "GET" and "attempt" not in request.meta:
+            self._for_rules.append(url)  # as in any CrawlSpider, a request without a callback is the rules'
+            return True
         if not (request.dont_filter or request.meta.pop("skip_dupefilter_once", False)):
             fingerprint = self._fingerprinter.fingerprint(request)
             if fingerprint in self._seen:
                 return False
             self._seen.add(fingerprint)
-        self._own.append(request)
+        heapq.heappush(self._own, (-request.priority, next(self._arrivals), request))
         return True
 
     def next_request(self) -> Request | None:
         if self._own:
-            return self._own.popleft()
+            return heapq.heappop(self._own)[2]
         if crawl := self._spider.crawl:
-            with crawl.guarded():
-                if attempt := crawl.dispatcher.next_attempt():
+            with crawl.control.guarded():
+                while self._for_rules and crawl.site.start_answered:
+                    crawl.recorder.offer_page(self._for_rules.pop())
+                if attempt := crawl.next_attempt():
                     return self._spider.request_for(attempt)
         return None
 
@@ -56,8 +69,8 @@ class FrontierScheduler(BaseScheduler):
         crawl = self._spider.crawl
         if crawl is None or crawl.complete:
             return
-        with crawl.guarded():
+        with crawl.control.guarded():
             if not crawl.find_more():
                 return
-        crawl.wake()
+        crawl.control.wake()
         raise DontCloseSpider

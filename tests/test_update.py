@@ -178,7 +178,9 @@ def test_bot_check(user, other_user, serve, wall, updating, good_answers):
         "*": lambda hit: pages.get(hit.path) if len(site.paths) <= good_answers else WALLS[wall](hit)
     }
     assert "bot check" in user.mirror(site.url, status=1).err
-    assert user.files().items() <= other_user.files().items()
+    # A stopped crawl's index links to the site for the rest.
+    differing = {name for name, _ in user.files().items() - other_user.files().items()}
+    assert differing == (set() if updating else {"index.html"})
     assert len(user.files()) == 41 if updating else len(user.files()) <= 10
     site.routes = pages
     user.mirror(site.url)

@@ -1,61 +1,42 @@
-"""One URL from its lease to its record."""
+"""One request for a URL, from its lease to its record."""
 
 from dataclasses import dataclass, field
 
 from scrapy import Request
 
-from crawlproject.files import Staged
+from crawlproject.engine.classifier import Outcome, Tries
+from crawlproject.fetch.content import Content
 from crawlproject.parse.parser import ParseResult
 from crawlproject.policy.kinds import State
 from crawlproject.store.queue import Lease
 
-
-@dataclass(slots=True)
-class Tries:
-    """What lasts from one attempt at a URL to the next."""
-
-    url: str | None = None  # a spelling to ask for in place of the stored one
-    retries: int = 0
-    self_redirects: int = 0
-    first_failure: tuple[int, str] | None = None  # the status and cause, once the other spelling is tried
+_NOTHING_PARSED = ParseResult()
 
 
 @dataclass(slots=True, eq=False)
 class Attempt:
     lease: Lease
-    tries: Tries = field(default_factory=Tries)
+    tries: Tries = Tries()
     started: float = 0.0
-    downloading: bool = True
+    downloading: bool = False
     body_bytes: int = 0
 
-    # The outcome. QUEUED means that it is to be tried again after `wait` seconds.
-    state: State | None = None
-    wait: float = 0.0
-    reason: str = ""
-    status: int | None = None
-    transient: bool = False
-    location: str = ""
-    unchanged: bool = False
-
-    content_type: str = ""
-    media_type: str | None = None
-    size: int | None = None
+    outcome: Outcome | None = None
+    content: Content | None = None  # of a successful response that is to be stored
     etag: str | None = None
     modified: str | None = None
-    parsed: ParseResult = field(default_factory=ParseResult)
     followed: dict[str, int | None] = field(default_factory=dict)  # URL: the rule that took it
     requests: dict[str, Request] = field(default_factory=dict)  # those that a rule or a middleware changed
-
-    wanted: str | None = None  # the name that it asks for in the mirror
-    staged: Staged | None = None
-    file: str | None = None
+    file: str | None = None  # set once the mirror has taken its copy
 
     @property
     def url(self) -> str:
         return self.tries.url or self.lease.url
 
-    def end(self, state: State, reason: str = "") -> None:
-        self.state, self.reason = state, reason
+    @property
+    def state(self) -> State | None:
+        return self.outcome.state if self.outcome else None
 
-    def again(self, wait: float = 0.0) -> None:
-        self.state, self.wait = State.QUEUED, wait
+    @property
+    def parsed(self) -> ParseResult:
+        return self.content.parsed if self.content else _NOTHING_PARSED

@@ -1,147 +1,191 @@
-"""One run of a crawl, from opening its store to its last commit."""
+"""One run of a crawl: puts its parts together, and takes it from opening the store to the last commit."""
 
 import asyncio
-import logging
-import sqlite3
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable
+from functools import partial
 
-from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.utils.misc import load_object
 
 from crawlproject.console import Console
 from crawlproject.engine.attempt import Attempt
-from crawlproject.engine.classifier import Classifier
-from crawlproject.engine.dispatcher import Dispatcher
+from crawlproject.engine.classifier import Classifier, Outcome
+from crawlproject.engine.control import Control
+from crawlproject.engine.dispatcher import BACKLOG, Dispatcher, DispatchRules
+from crawlproject.engine.hosts import Hosts
 from crawlproject.engine.options import Options
 from crawlproject.engine.outages import OutageMonitor
+from crawlproject.engine.processor import Processor
 from crawlproject.engine.recorder import Recorder
-from crawlproject.engine.requests import Asker
+from crawlproject.engine.requests import Requester
+from crawlproject.engine.retries import RetryPolicy
+from crawlproject.engine.robots import RobotsLoader, robot_names
+from crawlproject.engine.safeguards import Safeguards
+from crawlproject.engine.site import Site
+from crawlproject.engine.witnesses import Witnesses
 from crawlproject.engine.workspace import Workspace
-from crawlproject.errors import UserError
+from crawlproject.fetch.exchange import Exchange
+from crawlproject.outputs.history import History
 from crawlproject.outputs.mirror.targets import Targets
 from crawlproject.outputs.mirror.tree import Tree
 from crawlproject.parse.jobs import Context
 from crawlproject.parse.pool import Pool
 from crawlproject.policy import urls
-from crawlproject.policy.admission import Admission
-from crawlproject.policy.config import Config
 from crawlproject.policy.kinds import State
-from crawlproject.policy.signatures import fingerprint
 from crawlproject.store import guesses, runs
 from crawlproject.store.frontier import Frontier
 from crawlproject.store.queue import Queue
+from crawlproject.store.runs import RunKind
 
-logger = logging.getLogger(__name__)
-
-crawl_opened = object()  # a signal, sent with `crawl`
-# The engine asks its scheduler again whenever it is given a request. This one is only for that.
-WAKE = Request("data:,", dont_filter=True)
 _COMMIT_SECONDS = 0.1
 
 
 class Crawl:
+    """Only Scrapy's components see this whole. Each part of the engine is given the parts that it needs."""
+
     def __init__(
-        self, crawler: Crawler, options: Options, config: Config, console: Console, rules: str
+        self, crawler: Crawler, options: Options, console: Console, rules: str, *, dry: bool = False
     ) -> None:
-        """`rules` describes the spider's own rules, if it has any."""
-        self.crawler, self.options, self.console = crawler, options, console
-        self.began = time.monotonic()
-        self.problems: list[str] = []
-        self.closing_notes: list[str] = []
+        """`rules` describes the spider's own rules, if it has any. A `dry` run keeps its store in memory."""
+        self.console, self.began = console, time.monotonic()
+        self.control = Control(None if dry else crawler.engine, options)
+        # Listeners. Those of an exchange are called before its spooled files are moved or removed.
+        self.on_exchange: list[Callable[[Exchange], None]] = []
+        self.before_commit: list[Callable[[], None]] = []
         self.after_commit: list[Callable[[], None]] = []
-        self.complete = False  # the frontier is empty, and the results may be finished
-        self.uncommitted = 0
-        self._stopped = self._broken = self._announced = False
+        self._finished = self._announced = False
+        self._uncommitted = 0
         self._commit_timer: asyncio.TimerHandle | None = None
-        self._workspace = Workspace(options)
+        self._workspace = Workspace(options, dry=dry)
         self.db = self._workspace.db
         try:
-            self._open(config, rules)
+            self.options = options.as_begun(self.db.get("begun_with") or {})
+            self._open_store(rules)
+            self._assemble(crawler, has_own_rules=bool(rules))
         except BaseException:
             self._workspace.close(keep=False)
             raise
 
-    def _open(self, config: Config, rules: str) -> None:
+    def _open_store(self, rules: str) -> None:
         options, db = self.options, self.db
         self.tree = Tree(db, options.output) if options.output else None
+        self.history = History(db, options.output)
         if self.tree:
             self.tree.journal.recover()
-        admission = Admission(
-            config.scope,
-            options.depth_limit,
-            fetch_last_level=config.mirror or not options.preset.lists_only,
-            mirror=config.mirror,
-            check_external=options.check_external,
-            detect_traps=options.detect_traps,
-            logged_in=bool(options.cookies or options.login),
-        )
-        obeys = self.crawler.settings.getbool("ROBOTSTXT_OBEY")
-        reading = repr((config.query, config.priorities, config.mirror, config.detect_traps, rules))
-        fetching = repr(
-            (admission, options.sitemap, obeys, self.crawler.settings.getbool("ALLOW_PRIVATE_ADDRESSES"))
-        )
-        self.run = runs.begin(db, fingerprint(fetching).hex(), fingerprint(reading).hex(), options.max_pages)
-        # Until the start has answered nothing is committed, so a failed start leaves the store as it was.
-        self.start_answered = self.run is runs.Run.RESUMED
-        home = db.get("home") if self.start_answered else options.start
+        self.history.tidy()
+        self.run = runs.begin(db, options.selection(), options.parsing(rules), options.max_pages)
         db.set(spider=options.spider, start=options.start, options=options.stored())
-        self.frontier = Frontier(db, admission)
-        self.queue = Queue(db, self.frontier, options.order, options.max_queue)
-        self.pool = Pool(Context(config, scratch=self.tree.journal.scratch if self.tree else None))
-        self.move_home(home)
-        self.note_page_encoding(db.get("page_encoding") or config.page_encoding)
-        for url_id in self.tree.find_damage() if self.tree else ():
-            if self.frontier.entry(url_id).state == State.DONE:
-                self.frontier.requeue(url_id)
-        self.targets = Targets(db, self.frontier, self.tree, self.pool) if self.tree else None
-        self.asker = Asker(self.crawler)
-        self.dispatcher = Dispatcher(self)
-        self.outages = OutageMonitor(self)
-        self.classifier = Classifier(self)
-        self.recorder = Recorder(self)
-        if not self.start_answered:
+        self.frontier = Frontier(db, options.admission())
+        self.pool = Pool(Context(options.config(), scratch=self.tree.journal.scratch if self.tree else None))
+        self.site = Site(db, self.frontier, self.pool, resumed=self.run.resumed)
+        self.targets = Targets(db, self.frontier, self.pool) if self.tree else None
+        if self.tree:
+            self.tree.preserves = self.is_update
+            for url_id in self.tree.find_damage(is_own_folder=self._workspace.owns_output):
+                if self.frontier.entry(url_id).state == State.DONE:
+                    self.frontier.requeue(url_id)
+
+    def _assemble(self, crawler: Crawler, *, has_own_rules: bool) -> None:
+        options, settings, db = self.options, crawler.settings, self.db
+        control, site, frontier = self.control, self.site, self.frontier
+        retry = RetryPolicy(
+            settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0,
+            frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
+        )
+        self.requester = Requester(crawler)
+        self.hosts = hosts = Hosts(
+            settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
+            settings.getfloat("DOWNLOAD_DELAY"),
+            patience=settings.getfloat("DOWNLOAD_TIMEOUT") * retry.times,
+        )
+        robots = RobotsLoader(
+            self.requester,
+            retry,
+            settings["ROBOTSTXT_USER_AGENT"] or robot_names(settings["USER_AGENT"] or ""),
+            partial(load_object(settings["ROBOTSTXT_PARSER"]).from_crawler, crawler),
+        )
+        outages = OutageMonitor(
+            control, site, hosts, self.requester, frontier, settings.getfloat("OUTAGE_PATIENCE")
+        )
+        self._queue = Queue(db, frontier, options.order, options.max_queue)
+        rules = DispatchRules(
+            settings.getint("CONCURRENT_REQUESTS") or 1 << 30,
+            options.obey_robots,
+            needs_robots=options.obey_robots or options.sitemap,
+        )
+        self.dispatcher = Dispatcher(rules, control, site, frontier, self._queue, hosts, robots, outages)
+        self.witnesses = Witnesses(self.requester, self.pool, self.dispatcher.robots_of)
+        self._safeguards = Safeguards(
+            *(
+                control,
+                self.console,
+                site,
+                db,
+                self.run,
+                frontier,
+                hosts,
+                self.tree,
+                self.history,
+                self.witnesses,
+            ),
+            force=options.force,
+        )
+        self.processor = Processor(
+            Classifier(retry, options.query),
+            *(control, site, hosts, outages, frontier, self.pool, self.tree, self._safeguards.reviewers),
+        )
+        self.recorder = Recorder(
+            *(options, control, self.console, site, db, self.run.id, frontier, hosts, self.targets),
+            self.dispatcher.tries,
+            has_own_rules=has_own_rules,
+        )
+        if not site.start_answered:
             self.recorder.offer_start()
 
     @property
-    def config(self) -> Config:
-        return self.pool.context.config
+    def is_update(self) -> bool:
+        return self.run.kind is RunKind.UPDATE
 
     @property
-    def stopping(self) -> bool:
-        return self._stopped or not self.crawler.engine.running
+    def complete(self) -> bool:
+        """The frontier is empty and nothing has stopped the run, so the results may be finished."""
+        return self._finished and not self.control.stopped
 
-    def move_home(self, home: str) -> None:
-        """The scope follows the start's redirects."""
-        scope = replace(self.config.scope, home=home)
-        self.frontier.admission = replace(self.frontier.admission, scope=scope)
-        self.pool.context = replace(self.pool.context, config=replace(self.config, scope=scope))
-        self.db.set(home=home)
+    def next_attempt(self) -> Attempt | None:
+        """The next one that needs a request."""
+        while True:
+            if self._uncommitted and self.dispatcher.answered + self._uncommitted >= BACKLOG:
+                self.commit()
+            attempt = self.dispatcher.next_attempt(self.recorder.budget_left, self._safeguards.known_outcome)
+            if attempt is None or attempt.outcome is None:
+                return attempt
+            self.record(attempt)
 
-    def note_page_encoding(self, encoding: str) -> None:
-        self.pool.context = replace(self.pool.context, config=replace(self.config, page_encoding=encoding))
-        self.db.set(page_encoding=encoding)
-
-    def settle(self, attempt: Attempt) -> None:
-        """The visit is over, and its item has been through the pipelines."""
-        if self.dispatcher.open.get(attempt.lease.id) is not attempt or self._broken:
+    def record(self, attempt: Attempt) -> None:
+        """End an attempt that has its outcome. Doing so twice does no harm."""
+        if self.dispatcher.open.get(attempt.lease.id) is not attempt or self.control.broken:
             return
-        with self.guarded():
+        with self.control.guarded():
             self.dispatcher.close_attempt(attempt)
             self.recorder.record(attempt)
-            self.uncommitted += 1
+            self._queue.trim()
+            self._uncommitted += 1
             if self._commit_timer is None:
                 self._commit_timer = asyncio.get_running_loop().call_later(_COMMIT_SECONDS, self.commit)
 
-    def commit(self) -> None:
+    def commit(self) -> bool:
+        """Returns False once nothing can be committed any more."""
         if self._commit_timer:
             self._commit_timer.cancel()
-        self._commit_timer, self.uncommitted = None, 0
-        if self._broken or not self.start_answered:
-            return
-        with self.guarded():
+        self._commit_timer, self._uncommitted = None, 0
+        if self.control.broken or not self.site.start_answered:
+            return False
+        with self.control.guarded():
+            if not self._announced and self.is_update and not self.run.resumed:
+                self.history.begin_update()
+            for listener in self.before_commit:
+                listener()
             self.db.commit()
             if not self._announced:
                 self._announce()
@@ -150,80 +194,64 @@ class Crawl:
             self.console.flush()
             for listener in self.after_commit:
                 listener()
+        return not self.control.broken
 
     def find_more(self) -> bool:
-        """The engine has nothing to do. Returns False if the crawl is complete."""
+        """Scrapy's engine has nothing to do. Returns False if the crawl is complete."""
         lost = list(self.dispatcher.open.values())
         for attempt in lost:
-            if attempt.state is None:
-                attempt.end(State.FAILED, "a middleware dropped its request")
-            self.settle(attempt)
-        if lost or self.stopping:
+            attempt.outcome = attempt.outcome or Outcome(State.FAILED, "a middleware dropped its request")
+            self.record(attempt)
+        if lost or self.control.stopping or self._safeguards.is_checking():
+            return True
+        self.take_back()
+        if self._safeguards.begin_recount():
+            self.recorder.offer_start()
             return True
         queued = self.frontier.counts[State.QUEUED]
+        self.recorder.offer_sitemaps()
         if self.tree:
             guesses.guess_again(self.db, self.frontier)
         if self.frontier.counts[State.QUEUED] > queued:
             return True
+        self._safeguards.conclude()
         runs.close_frontier(self.db)
-        self.complete = True
+        self._finished = True
         self.commit()
         return False
 
-    def wake(self) -> None:
-        if not self.stopping:
-            self.crawler.engine.crawl(WAKE)
-
-    def stop(self, problem: str) -> None:
-        """End the crawl unfinished, so that the same command resumes it."""
-        if self._stopped:
-            return
-        self._stopped, self.complete = True, False
-        self.problems.append(problem)
-        if self.crawler.engine.running:
-            closing = self.crawler.engine.close_spider_async(reason="failed", mode="fast", error=True)
-            self._closing = asyncio.create_task(closing)
-
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """After any error in here the open transaction cannot be trusted, so it is never committed."""
-        try:
-            yield
-        except Exception as error:
-            self._broken = True
-            self.stop(describe(error, self.options))
+    def take_back(self) -> None:
+        """Undo the responses that have turned out to be stand-ins for the real ones."""
+        if self.commit():
+            with self.control.guarded():
+                self._safeguards.take_back()
+            self.commit()
 
     async def close(self) -> None:
+        self.control.close()
         self.dispatcher.close()
         await self.pool.close()
-        with self.guarded():
-            for wall in self.outages.walls:
-                self.recorder.retract(wall)
-            if self.complete:
-                runs.finish(self.db)
-        self.commit()
-        if self.tree and not self._broken:
-            self.commit()
-            self.tree.journal.clear_scratch()
+        if not self.complete:
+            self.take_back()
+        elif self.commit():
+            with self.control.guarded():
+                self.history.compare()
+                runs.finish(self.db, self.run)
+        # The second commit stores that the first one's moves are made.
+        if self.commit() and self.commit():
+            with self.control.guarded():
+                if self.complete:
+                    self.history.end_update(self.options.history)
+                if self.tree:
+                    self.tree.journal.clear_scratch()
 
     def release(self) -> None:
+        if self._commit_timer:
+            self._commit_timer.cancel()
         self._workspace.close(keep=self._announced)
 
     def _announce(self) -> None:
         self._announced = True
         self._workspace.announce()
-        start, home = self.options.start, self.config.scope.home
-        if urls.origin_of(start) != urls.origin_of(home):
-            self.console.say(f"The start redirects to {home}, so the scope follows it.")
-
-
-def describe(error: Exception, options: Options) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    if isinstance(error, OSError):
-        place = error.filename2 or error.filename or options.output or options.db
-        return f"cannot write to {place}: {error.strerror}"
-    if isinstance(error, sqlite3.OperationalError) or type(error) is sqlite3.DatabaseError:
-        return f"cannot write to {options.db}: {error}"
-    logger.error("The crawl met an error of its own", exc_info=error)
-    return f"internal error: {type(error).__name__}: {error}"
+        if urls.origin_of(self.options.start) != urls.origin_of(self.site.home):
+            self.console.say(f"The start redirects to {self.site.home}, so the scope follows it.")

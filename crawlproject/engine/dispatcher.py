@@ -1,235 +1,207 @@
 """Hands out the best URL of the hosts that can take one now."""
 
-from __future__ import annotations
-
 import asyncio
 import heapq
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from crawlproject.engine.attempt import Attempt, Tries
-from crawlproject.engine.robots import Robots, fetch_robots
-from crawlproject.engine.throttle import Throttle
+from crawlproject.engine.attempt import Attempt
+from crawlproject.engine.classifier import Outcome, Tries
+from crawlproject.engine.control import Control
+from crawlproject.engine.hosts import Host, Hosts
+from crawlproject.engine.outages import OutageMonitor
+from crawlproject.engine.robots import Robots, RobotsLoader
+from crawlproject.engine.site import Site
+from crawlproject.fetch.exchange import Exchange
 from crawlproject.policy.kinds import Role, Skip, State
-from crawlproject.store.queue import Lease
+from crawlproject.store.frontier import Frontier
+from crawlproject.store.queue import Lease, Queue
 
-if TYPE_CHECKING:
-    from crawlproject.engine.crawl import Crawl
-
-_BACKLOG = 64
+# Leasing pauses while this many responses wait to be recorded or committed. A crash repeats no more.
+BACKLOG = 64
 _BACKLOG_BYTES = 8_000_000
 
+_Key = tuple[int, ...]
+_KnownOutcome = Callable[[Lease], Outcome | None]
 
-@dataclass(slots=True)
-class Host:
-    throttle: Throttle
-    head: tuple[tuple[int, ...], Lease] | None = None
-    robots: Robots | None = None
-    robots_task: asyncio.Task[None] | None = None
-    asleep: bool = False
-    down: str | None = None  # why all its URLs fail without being tried
+
+@dataclass(frozen=True)
+class DispatchRules:
+    max_requests: int  # in flight, over all hosts
+    obey_robots: bool
+    needs_robots: bool  # for its rules or for its sitemaps
 
 
 class Dispatcher:
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl = crawl
-        settings = crawl.crawler.settings
-        self._total = settings.getint("CONCURRENT_REQUESTS") or 1 << 30
-        self._max = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-        self._delay = settings.getfloat("DOWNLOAD_DELAY")
-        self._obeys = settings.getbool("ROBOTSTXT_OBEY")
-        self._agent = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"].partition("/")[0]
-        self._hosts: dict[str, Host] = {}
-        self._heads: list[tuple[tuple[int, ...], str]] = []
-        self._timers: set[asyncio.TimerHandle] = set()
-        self._robots_tasks = 0
-        self.tries: dict[int, Tries] = {}
+    def __init__(
+        self,
+        rules: DispatchRules,
+        control: Control,
+        site: Site,
+        frontier: Frontier,
+        queue: Queue,
+        hosts: Hosts,
+        robots: RobotsLoader,
+        outages: OutageMonitor,
+    ) -> None:
+        self._rules, self._control, self._site = rules, control, site
+        self._frontier, self._queue, self._hosts = frontier, queue, hosts
+        self._robots, self._outages = robots, outages
+        self._heads: dict[str, tuple[_Key, Lease]] = {}  # the best URL of each origin that has room
+        self._heap: list[tuple[_Key, str]] = []  # may hold keys that are no longer heads
+        self._asleep: set[str] = set()
+        self._robots_tasks: dict[str, asyncio.Task[None]] = {}
         self.open: dict[int, Attempt] = {}
+        self.tries: dict[int, Tries] = {}  # for the next attempt at each URL
         self._downloading = self._budgeted = self._backlog_bytes = 0
 
     @property
     def is_waiting(self) -> bool:
-        """Whether more may come without any answer to a lease."""
-        return bool(self._timers or self._robots_tasks)
+        """Whether more may come without any response to a lease."""
+        return self._control.is_waiting or bool(self._robots_tasks)
 
-    def host(self, origin: str) -> Host:
-        if origin not in self._hosts:
-            self._hosts[origin] = Host(Throttle(self._max, self._delay))
-        return self._hosts[origin]
+    @property
+    def answered(self) -> int:
+        """The attempts that have their response and are not yet recorded."""
+        return len(self.open) - self._downloading
 
-    def next_attempt(self) -> Attempt | None:
-        crawl = self._crawl
+    def next_attempt(self, budget_left: int, known_outcome: _KnownOutcome) -> Attempt | None:
+        """An attempt that comes with an outcome, such as one that `known_outcome` gives, needs no request."""
         while self._has_room():
-            self._refresh_heads()
-            if not self._heads:
+            self._refresh_heads(budget_left)
+            if not self._heap:
                 return None
-            key, origin = self._heads[0]
-            host = self._hosts[origin]
-            lease = host.head[1] if host.head and host.head[0] == key else None
-            if lease and lease.budgeted and self._budgeted >= crawl.recorder.budget_left:
+            key, origin = self._heap[0]
+            head = self._heads.get(origin)
+            lease = head[1] if head and head[0] == key else None
+            if lease and lease.budgeted and self._budgeted >= budget_left:
                 return None
-            heapq.heappop(self._heads)
+            heapq.heappop(self._heap)
             if lease is None:
                 continue
-            host.head = None
-            crawl.frontier.touched.add(origin)
-            if self._needs_robots(host):
-                self._load_robots(origin, host)
-                continue
-            attempt = self._lease(lease, host)
-            if attempt.state is None:
-                return attempt
-            crawl.settle(attempt)
+            del self._heads[origin]
+            self._frontier.touched.add(origin)
+            if not self._needs_robots(self._hosts[origin]):
+                return self._lease(lease, known_outcome)
+            self._load_robots(origin)
         return None
 
-    def downloaded(self, attempt: Attempt) -> None:
-        """Its connection is free."""
+    def downloaded(self, attempt: Attempt, result: Exchange | BaseException | None) -> None:
+        """The attempt's connection is free."""
         if not attempt.downloading:
             return
         attempt.downloading = False
+        attempt.body_bytes = len(result.body) if isinstance(result, Exchange) else 0
         self._downloading -= 1
         self._backlog_bytes += attempt.body_bytes
-        throttle = self._hosts[attempt.lease.origin].throttle
-        throttle.busy -= 1
-        if throttle.delay:
-            throttle.pause(time.monotonic() + throttle.delay)
-        self._crawl.frontier.touched.add(attempt.lease.origin)
+        self._hosts.downloaded(attempt.lease.origin, attempt.started, result)
+        self._frontier.touched.add(attempt.lease.origin)
 
     def close_attempt(self, attempt: Attempt) -> None:
-        self.downloaded(attempt)
-        url_id = attempt.lease.id
+        self.downloaded(attempt, None)
+        url_id, outcome = attempt.lease.id, attempt.outcome
         del self.open[url_id]
-        self._budgeted -= attempt.lease.budgeted
+        self._budgeted -= bool(attempt.lease.budgeted)
         self._backlog_bytes -= attempt.body_bytes
-        if attempt.state == State.QUEUED:
-            self.tries[url_id] = attempt.tries
-            if attempt.wait:
-                self._later(attempt.wait, lambda: self._crawl.frontier.requeue(url_id))
+        if outcome and outcome.state == State.QUEUED:
+            self.tries[url_id] = outcome.tries
+            if outcome.wait:
+                self._control.later(outcome.wait, lambda: self._frontier.requeue(url_id))
             else:
-                self._crawl.frontier.requeue(url_id)
+                self._frontier.requeue(url_id)
 
     async def robots_of(self, origin: str) -> Robots | None:
-        """For a request that does not come from the frontier."""
-        host = self.host(origin)
+        """The rules for a request that does not come from the frontier; None if they are not obeyed."""
+        host = self._hosts[origin]
         if self._needs_robots(host):
-            await asyncio.shield(host.robots_task or self._load_robots(origin, host))
-        return host.robots if self._obeys else None
-
-    def forget_failures(self) -> None:
-        """The network is back, so every host gets another chance."""
-        for host in self._hosts.values():
-            host.down = None
-            if host.robots and host.robots.transient:
-                host.robots = None
+            await asyncio.shield(self._robots_tasks.get(origin) or self._load_robots(origin))
+        return host.robots if self._rules.obey_robots else None
 
     def close(self) -> None:
-        for timer in self._timers:
-            timer.cancel()
-        for host in self._hosts.values():
-            if host.robots_task:
-                host.robots_task.cancel()
+        for task in self._robots_tasks.values():
+            task.cancel()
 
     def _has_room(self) -> bool:
-        crawl = self._crawl
-        if crawl.stopping or self._downloading + self._robots_tasks >= self._total:
+        total = self._rules.max_requests
+        if self._control.stopping or self._downloading + len(self._robots_tasks) >= total:
             return False
-        answered = len(self.open) - self._downloading
-        if answered + crawl.uncommitted >= _BACKLOG and crawl.uncommitted:
-            crawl.commit()
-        # One at a time means each after the last page's links are in.
-        return answered < (1 if self._total == 1 else _BACKLOG) and self._backlog_bytes < _BACKLOG_BYTES
+        # With one request at a time, each waits until the last page's links are in.
+        return self.answered < (1 if total == 1 else BACKLOG) and self._backlog_bytes < _BACKLOG_BYTES
 
-    def _refresh_heads(self) -> None:
-        touched = self._crawl.frontier.touched
+    def _refresh_heads(self, budget_left: int) -> None:
+        touched = self._frontier.touched
         while touched:
             origin = touched.pop()
-            host = self._hosts.get(origin)
-            if host and (host.robots_task or host.asleep or not host.throttle.has_room):
-                host.head = None
+            host, old = self._hosts.get(origin), self._heads.pop(origin, None)
+            if host and (not host.has_room or origin in self._robots_tasks or origin in self._asleep):
                 continue
-            head = self._crawl.queue.head(origin)
-            if head is None:
-                if host:
-                    host.head = None
+            if (head := self._queue.head(origin)) is None:
                 continue
-            host = host or self.host(origin)
-            old, host.head = host.head, head
+            host = host or self._hosts[origin]
             wait = host.throttle.not_before - time.monotonic()
-            if (
-                wait > 0
-                and not host.down
-                and not (head[1].budgeted and self._crawl.recorder.budget_left <= 0)
-            ):
-                self._sleep(origin, host, wait)
-            elif old is None or old[0] != head[0]:
-                heapq.heappush(self._heads, (head[0], origin))
+            if wait > 0 and not (host.down or host.to_pass_over or (head[1].budgeted and budget_left <= 0)):
+                self._sleep(origin, wait)
+                continue
+            self._heads[origin] = head
+            if old is None or old[0] != head[0]:
+                heapq.heappush(self._heap, (head[0], origin))
 
-    def _lease(self, lease: Lease, host: Host) -> Attempt:
-        attempt = Attempt(lease, self.tries.pop(lease.id, Tries()), time.monotonic(), downloading=False)
-        self._crawl.frontier.move(lease.id, State.QUEUED, State.LEASED)
+    def _lease(self, lease: Lease, known_outcome: _KnownOutcome) -> Attempt:
+        host = self._hosts[lease.origin]
+        attempt = Attempt(lease, self.tries.pop(lease.id, Tries()), time.monotonic())
+        self._frontier.move(lease.id, State.QUEUED, State.LEASED)
         self.open[lease.id] = attempt
-        self._budgeted += lease.budgeted
-        robots = host.robots if self._obeys else None
-        if robots and robots.private:
-            attempt.end(State.SKIPPED, Skip.PRIVATE)
-        elif cause := host.down or (robots and robots.failure):
-            attempt.end(State.FAILED, cause)
-            attempt.transient = bool(host.down or (robots and robots.transient))
-        elif robots and not robots.allows(attempt.url):
-            attempt.end(State.SKIPPED, Skip.ROBOTS)
-        elif not lease.roles & Role.START and self._crawl.frontier.repeated_page(lease.url):
-            attempt.end(State.SKIPPED, Skip.TRAP)
-        else:
+        self._budgeted += bool(lease.budgeted)
+        attempt.outcome = self._refusal(attempt, host) or known_outcome(lease)
+        if attempt.outcome is None:
             attempt.downloading = True
             self._downloading += 1
             host.throttle.started(attempt.started)
         return attempt
 
+    def _refusal(self, attempt: Attempt, host: Host) -> Outcome | None:
+        lease, robots = attempt.lease, host.robots if self._rules.obey_robots else None
+        if robots and robots.private:
+            return Outcome(State.SKIPPED, Skip.PRIVATE)
+        if cause := host.refusal(lease.id):
+            return Outcome(State.FAILED, cause, transient=True)
+        if robots and robots.failure:
+            return Outcome(State.FAILED, robots.failure, transient=robots.transient)
+        if robots and not robots.allows(attempt.url):
+            return Outcome(State.SKIPPED, Skip.ROBOTS)
+        if not lease.roles & Role.START and self._frontier.repeated_page(lease.url):
+            return Outcome(State.SKIPPED, Skip.TRAP)
+        return None
+
     def _needs_robots(self, host: Host) -> bool:
-        if not (self._obeys or self._crawl.options.sitemap) or host.down:
+        if not self._rules.needs_robots or host.down:
             return False
         return host.robots is None or host.robots.expires < time.monotonic()
 
-    def _load_robots(self, origin: str, host: Host) -> asyncio.Task[None]:
+    def _load_robots(self, origin: str) -> asyncio.Task[None]:
         async def load() -> None:
-            with self._crawl.guarded():
-                robots = await fetch_robots(self._crawl.asker, origin, self._agent)
-                if robots.transient and await self._crawl.outages.was_outage(
-                    origin, origin, unreachable=True
-                ):
-                    return
-                host.robots = robots
-                if self._obeys and robots.allows(f"{origin}/robots.txt"):
-                    host.throttle.delay = max(self._delay, robots.delay)
-                    host.throttle.pause(time.monotonic() + host.throttle.delay)
+            with self._control.guarded():
+                robots = await self._robots.load(origin, keep_page=not self._site.start_answered)
+                if robots.transient:
+                    self._hosts.failed(origin, origin)
+                    if await self._outages.was_outage(origin, unreachable=True):
+                        return
+                self._hosts.set_robots(origin, robots, obey=self._rules.obey_robots)
 
         def loaded(_task: object) -> None:
-            self._robots_tasks -= 1
-            host.robots_task = None
-            self._crawl.frontier.touched.add(origin)
-            self._crawl.wake()
+            del self._robots_tasks[origin]
+            self._frontier.touched.add(origin)
+            self._control.wake()
 
-        self._robots_tasks += 1
-        host.robots_task = asyncio.create_task(load())
-        host.robots_task.add_done_callback(loaded)
-        return host.robots_task
+        task = self._robots_tasks[origin] = asyncio.create_task(load())
+        task.add_done_callback(loaded)
+        return task
 
-    def _sleep(self, origin: str, host: Host, wait: float) -> None:
+    def _sleep(self, origin: str, wait: float) -> None:
         def rise() -> None:
-            host.asleep = False
-            self._crawl.frontier.touched.add(origin)
+            self._asleep.discard(origin)
+            self._frontier.touched.add(origin)
 
-        host.head, host.asleep = None, True
-        self._later(wait, rise)
-
-    def _later(self, wait: float, action: Callable[[], None]) -> None:
-        def ring() -> None:
-            self._timers.discard(timer)
-            with self._crawl.guarded():
-                action()
-            self._crawl.wake()
-
-        timer = asyncio.get_running_loop().call_later(max(wait, 0.001), ring)
-        self._timers.add(timer)
+        self._asleep.add(origin)
+        self._control.later(wait, rise)

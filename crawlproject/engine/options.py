@@ -4,20 +4,22 @@ import difflib
 import json
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, astuple, dataclass, field, replace
 from datetime import date
 from http.cookiejar import Cookie
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import webencodings
 from scrapy.settings import BaseSettings
 
-from crawlproject import sample
+from crawlproject.engine.scrapy_settings import check_settings
 from crawlproject.errors import UserError
+from crawlproject.fetch import sample
 from crawlproject.parse.cookiefile import parse_cookies
-from crawlproject.policy import urls
+from crawlproject.policy import limits, urls
+from crawlproject.policy.admission import Admission
 from crawlproject.policy.config import Config
 from crawlproject.policy.priority import Priorities, parse_rules
 from crawlproject.policy.scope import Scope
@@ -32,6 +34,8 @@ _CHOICES = {
     "external": ("check", "off"),
     "sitemap": tuple(_SWITCH),
     "traps": tuple(_SWITCH),
+    "force": tuple(_SWITCH),
+    "prune": tuple(_SWITCH),
 }
 ARGUMENTS = (
     "start",
@@ -43,9 +47,12 @@ ARGUMENTS = (
     "max_pages",
     "max_queue",
     "cookies",
+    "history",
     *_CHOICES,
 )
 _DEFAULTS = {"assets": "domain", "query": "keep", "external": "off", "sitemap": "off", "traps": "on"}
+_DEFAULTS |= {"force": "no", "prune": "no"}
+_HISTORY = 3
 
 
 @dataclass(frozen=True)
@@ -84,14 +91,53 @@ class Options:
     check_external: bool
     detect_traps: bool
     priorities: Priorities
+    force: bool
+    prune: bool
+    history: int
+    obey_robots: bool
+    allow_private: bool
+    max_redirects: int
+    max_url_length: int
+    domains: tuple[str, ...]  # the spider's `allowed_domains`
+    given: frozenset[str]  # the names of the arguments that the user gave
     login: tuple[str, str] | None = field(repr=False)
     cookies: list[Cookie] = field(repr=False)
 
     def config(self) -> Config:
-        scope = Scope(self.start, self.start, self.scope, self.assets, self.allow, self.deny)
+        scope = Scope(self.start, self.start, self.scope, self.assets, self.allow, self.deny, self.domains)
         return Config(
             scope, self.query, self.priorities, bool(self.output), self.detect_traps, date.today().year
         )
+
+    def admission(self) -> Admission:
+        return Admission(
+            self.config().scope,
+            self.depth_limit,
+            fetch_last_level=bool(self.output) or not self.preset.lists_only,
+            mirror=bool(self.output),
+            check_external=self.check_external,
+            detect_traps=self.detect_traps,
+            logged_in=bool(self.cookies or self.login),
+            max_redirects=self.max_redirects,
+            max_url_length=self.max_url_length,
+        )
+
+    def as_begun(self, defaults: Mapping[str, Any]) -> Self:
+        """With the defaults that an unfinished crawl was begun under, where the user has not chosen."""
+        return replace(self, **{name: value for name, value in defaults.items() if name not in self.given})
+
+    def selection(self) -> dict[str, object]:
+        """What decides which URLs are fetched. If it changes, an unfinished crawl becomes an update."""
+        plain = "start scope assets allow deny depth_limit sitemap check_external detect_traps obey_robots"
+        plain += " allow_private max_redirects max_url_length domains"
+        admission = self.admission()
+        derived = {"fetch_last_level": admission.fetch_last_level, "logged_in": admission.logged_in}
+        return {name: getattr(self, name) for name in plain.split()} | derived
+
+    def parsing(self, rules: str) -> dict[str, object]:
+        """What shapes a document's links. If it changes, every document is parsed again."""
+        own = {"mirror": bool(self.output), "detect_traps": self.detect_traps, "rules": rules}
+        return asdict(self.query) | own | {"priorities": [astuple(it) for it in self.priorities.rules]}
 
     def stored(self) -> dict[str, object]:
         """What those who read the store later need to know. No secret is among it."""
@@ -105,12 +151,16 @@ class Options:
             "max_pages",
             "sitemap",
             "check_external",
+            "domains",
         )
         return {name: getattr(self, name) for name in plain} | {"query": asdict(self.query)}
 
 
-def read_options(spider: str, preset: Preset, given: Mapping[str, str], settings: BaseSettings) -> Options:
+def read_options(
+    spider: str, preset: Preset, given: Mapping[str, str], settings: BaseSettings, domains: Iterable[str] = ()
+) -> Options:
     _check_names(given)
+    check_settings(settings)
     values = _DEFAULTS | {"scope": preset.scope, "order": preset.order} | _checked_choices(given)
     typed, start_note = _find_start(given, settings)
     query = urls.QueryPolicy(
@@ -122,11 +172,14 @@ def read_options(spider: str, preset: Preset, given: Mapping[str, str], settings
     default_db = location.database_of(output) if output else location.default_database(spider, start)
     depth_limit = _number("DEPTH_LIMIT", settings["DEPTH_LIMIT"], least=0)
     max_pages = _count(given, "max_pages") or (preset.web_budget if values["scope"] == "any" else None)
-    if values["scope"] == "any" and not depth_limit and not max_pages:
+    if _SWITCH[values["prune"]] and output is None:
+        raise UserError(
+            "-a prune=yes removes files from a mirror, and this crawl has none; add -a output=DIR"
+        )
+    if values["scope"] == "any" and not (depth_limit or max_pages or domains):
         raise UserError(
             "scope=any without a limit would crawl the whole web; set DEPTH_LIMIT, max_pages or scope"
         )
-    _check_settings(settings)
     if settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]:
         login = settings["HTTPAUTH_USER"], settings["HTTPAUTH_PASS"]
     return Options(
@@ -150,6 +203,15 @@ def read_options(spider: str, preset: Preset, given: Mapping[str, str], settings
         check_external=values["external"] == "check",
         detect_traps=_SWITCH[values["traps"]],
         priorities=_priorities(settings["PRIORITY_RULES"]),
+        force=_SWITCH[values["force"]],
+        prune=_SWITCH[values["prune"]],
+        history=_number("history", given.get("history", _HISTORY), least=0),
+        obey_robots=settings.getbool("ROBOTSTXT_OBEY"),
+        allow_private=settings.getbool("ALLOW_PRIVATE_ADDRESSES"),
+        max_redirects=_limit(settings, "REDIRECT_MAX_TIMES", limits.REDIRECTS),
+        max_url_length=_limit(settings, "URLLENGTH_LIMIT", limits.URL_LENGTH) or limits.URL_LENGTH,
+        domains=tuple(map(_domain, domains)),
+        given=frozenset(given),
         login=login,
         cookies=_cookies(_path(given, "cookies")),
     )
@@ -175,23 +237,6 @@ def _checked_choices(given: Mapping[str, str]) -> dict[str, str]:
     return chosen
 
 
-def _check_settings(settings: BaseSettings) -> None:
-    for name, least in (
-        ("CONCURRENT_REQUESTS", 0),
-        ("CONCURRENT_REQUESTS_PER_DOMAIN", 1),
-        ("RETRY_TIMES", 0),
-    ):
-        _number(name, settings[name], least)
-    for name in ("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "OUTAGE_PATIENCE"):
-        if not re.fullmatch(r"\d+\.?\d*|\.\d+", str(settings[name]).strip()):
-            raise UserError(f"{name} must be a number of seconds, not {settings[name]!r}")
-    for name in ("ALLOW_PRIVATE_ADDRESSES", "ROBOTSTXT_OBEY", "DOWNLOAD_VERIFY_CERTIFICATES"):
-        try:
-            settings.getbool(name)
-        except ValueError as error:
-            raise UserError(f"{name} must be True or False, not {settings[name]!r}") from error
-
-
 def _find_start(given: Mapping[str, str], settings: BaseSettings) -> tuple[str, str | None]:
     if typed := given.get("start") or settings["START_URL"] or os.getenv("START_URL"):
         return typed, None
@@ -209,6 +254,20 @@ def _number(name: str, value: object, least: int) -> int:
     ):
         raise UserError(f"{name} must be a whole number from {least} up, not {value!r}")
     return number
+
+
+def _limit(settings: BaseSettings, name: str, maximum: int) -> int:
+    if (number := _number(name, settings[name], least=0)) > maximum:
+        raise UserError(f"{name} can be at most {maximum:,}, not {number:,}")
+    return number
+
+
+def _domain(entry: str) -> str:
+    if not re.fullmatch(r"[^\s/:]+", entry):
+        raise UserError(
+            f"allowed_domains takes names such as example.org, without a scheme or port, not {entry!r}"
+        )
+    return urls.host_of(urls.typed_url(entry))
 
 
 def _count(given: Mapping[str, str], name: str) -> int | None:

@@ -1,210 +1,258 @@
-"""Writes a visit's outcome to the store: the page done, its links stored, new URLs queued."""
-
-from __future__ import annotations
+"""Writes an attempt's outcome to the store: the page done, its links stored, new URLs queued."""
 
 import os
-from typing import TYPE_CHECKING
 
 from scrapy import Request
 
-from crawlproject.engine.attempt import Attempt, Tries
-from crawlproject.policy import media, urls
-from crawlproject.policy.kinds import Kind, Role, Skip, State
-from crawlproject.store import graph, likenesses, runs
-from crawlproject.store.frontier import Discovery, Entry, Ref
-
-if TYPE_CHECKING:
-    from crawlproject.engine.crawl import Crawl
+from crawlproject.console import Console
+from crawlproject.engine.attempt import Attempt
+from crawlproject.engine.classifier import Outcome, Tries
+from crawlproject.engine.control import Control
+from crawlproject.engine.hosts import Hosts
+from crawlproject.engine.options import Options
+from crawlproject.engine.site import Site
+from crawlproject.fetch.content import Content
+from crawlproject.outputs.mirror.targets import Targets
+from crawlproject.policy import media, signatures, urls
+from crawlproject.policy.kinds import PARSER_VERSION, Kind, Role, Skip, State
+from crawlproject.store import graph, history, likenesses, runs
+from crawlproject.store.database import Database
+from crawlproject.store.frontier import Discovery, Entry, Frontier, Ref
 
 _GONE = (404, 410)
 
 
 class Recorder:
-    def __init__(self, crawl: Crawl) -> None:
-        self._crawl, self._db, self._frontier = crawl, crawl.db, crawl.frontier
-        self.budget_left: int = (crawl.options.max_pages or 1 << 60) - crawl.db.value(runs.PAGES_SPENT)
-        self.requests: dict[int, Request] = {}
-        self.unchanged = 0
+    def __init__(
+        self,
+        options: Options,
+        control: Control,
+        console: Console,
+        site: Site,
+        db: Database,
+        run_id: int,
+        frontier: Frontier,
+        hosts: Hosts,
+        targets: Targets | None,
+        tries: dict[int, Tries],
+        *,
+        has_own_rules: bool,
+    ) -> None:
+        """`targets` is given for a mirror, and `tries` holds what each URL's next attempt starts with."""
+        self._options, self._control, self._console, self._site = options, control, console, site
+        self._db, self._run_id, self._frontier, self._hosts = db, run_id, frontier, hosts
+        self._targets, self._tries, self._has_own_rules = targets, tries, has_own_rules
+        self.requests: dict[int, Request] = {}  # the links that a rule or a middleware changed
         self._looped: set[int] = set()
+        self._count()
 
     def offer_start(self) -> None:
-        start = self._crawl.options.start
-        priority = self._crawl.config.priorities.of_link(start)
+        self._count()
+        self._db.set(sitemaps_offered=False)
+        start = self._options.start
+        priority = self._site.config.priorities.of_link(start)
         self._frontier.offer(start, Discovery(Role.START | Role.PAGE, 0, 0, priority))
         self._report_refused()
 
+    def offer_page(self, url: str) -> None:
+        """A page that no link leads to, like one that a sitemap lists."""
+        priority = self._site.config.priorities.of_link(url)
+        self._frontier.offer(url, Discovery(Role.PAGE | Role.LISTED, None, 1, priority))
+
+    def offer_sitemaps(self) -> None:
+        """Once in a run, after the start has answered."""
+        home = self._frontier.find(self._site.home)
+        if not (self._options.sitemap and home) or self._db.get("sitemaps_offered") is not False:
+            return
+        self._db.set(sitemaps_offered=True)
+        robots = self._hosts[urls.origin_of(home.url)].robots
+        named = robots.sitemaps if robots else []
+        for reference in named or ["/sitemap.xml", "sitemap.xml"]:
+            if url := urls.resolve(reference, home.url):
+                # Without a referrer it is our guess, and no fault of the site's if it is missing.
+                discovery = Discovery(Role.SITEMAP, None, 1, referrer=home.id if named else None)
+                self._frontier.offer(urls.bare(url), discovery)
+
     def record(self, attempt: Attempt) -> None:
-        if attempt.staged and not attempt.file:
-            os.unlink(attempt.staged.path)
-        if attempt.state == State.QUEUED:
+        outcome = attempt.outcome
+        assert outcome
+        if attempt.content and attempt.content.staged and not attempt.file:
+            os.unlink(attempt.content.staged.path)
+        if outcome.state == State.QUEUED:
             return
         self.requests.pop(attempt.lease.id, None)
         entry = self._frontier.entry(attempt.lease.id)
-        match attempt.state:
+        match outcome.state:
             case State.DONE:
-                self._done(attempt, entry)
+                self._done(attempt, outcome, entry)
             case State.REDIRECT:
-                self._redirect(attempt, entry)
+                self._redirect(outcome, entry)
             case State.FAILED:
-                self._failed(attempt, entry)
+                self._failed(attempt, outcome, entry)
             case State.CHECKED:
                 self._frontier.move(
-                    entry.id, entry.state, State.CHECKED, reason=attempt.reason, status=attempt.status
+                    entry.id, entry.state, State.CHECKED, reason=outcome.reason, status=outcome.status
                 )
                 self._frontier.judge_again(entry.id)
             case _:
-                self._skip(entry, attempt.reason)
+                self._skip(entry, outcome.reason)
         self._report_refused()
-        self._crawl.queue.trim()
+        self._fetch_again_for_rules()
 
-    def retry_failures(self) -> None:
-        for (url_id,) in self._db.execute(
-            "SELECT id FROM urls WHERE state = 'failed' AND transient"
-        ).fetchall():
-            self._frontier.requeue(url_id)
+    def _count(self) -> None:
+        self.budget_left: int = (self._options.max_pages or 1 << 60) - runs.pages_spent(self._db)
+        self.unchanged = 0
 
-    def retract(self, wall: bytes) -> None:
-        """Take back the answers that have turned out to be a bot check."""
-        for (url_id,) in self._db.execute(
-            "SELECT id FROM urls WHERE wall = ? AND state = 'done'", (wall,)
-        ).fetchall():
-            self._frontier.requeue(url_id)
-            self._db.execute(
-                "UPDATE urls SET etag = NULL, modified = NULL, media_type = NULL WHERE id = ?", (url_id,)
-            )
-            if self._crawl.tree:
-                self._crawl.tree.drop(url_id)
-
-    def _done(self, attempt: Attempt, entry: Entry) -> None:
-        crawl, frontier, parsed = self._crawl, self._frontier, attempt.parsed
-        if attempt.unchanged:
-            self.unchanged += 1
-            frontier.move(entry.id, entry.state, State.DONE, reason="", status=attempt.status, live=1)
-        else:
-            # A 304 must never stand for a file that the mirror does not have.
-            whole = attempt.file or not crawl.tree
-            frontier.move(
-                *(entry.id, entry.state, State.DONE),
-                reason="",
-                status=attempt.status,
-                live=1,
-                media_type=attempt.media_type,
-                size=attempt.size,
-                title=parsed.page.title if attempt.media_type in media.PAGES else None,
-                score=parsed.page.score if attempt.media_type in media.PAGES else None,
-                wall=parsed.page.wall.fingerprint if parsed.page.wall else None,
-                etag=attempt.etag if whole else None,
-                modified=attempt.modified if whole else None,
-            )
-        if entry.discovery.roles & Role.START and not crawl.start_answered:
-            crawl.start_answered = True
-            crawl.note_page_encoding(parsed.encoding or crawl.config.page_encoding)
-            self._offer_sitemaps(entry)
-        if attempt.unchanged:
-            frontier.replay(entry.id)
-        else:
+    def _done(self, attempt: Attempt, outcome: Outcome, entry: Entry) -> None:
+        frontier, site, lease, content = self._frontier, self._site, attempt.lease, attempt.content
+        self.unchanged += outcome.unchanged
+        columns = self._columns(attempt, content) if content else {}
+        frontier.move(
+            entry.id,
+            entry.state,
+            State.DONE,
+            **{"reason": "", "status": outcome.status, "live": 1, "gone": 0, "run": self._run_id} | columns,
+        )
+        if content and content.digest and content.digest != lease.digest:
+            history.add_version(self._db, entry.id, self._run_id, content.digest)
+        if entry.discovery.roles & Role.START:
+            if not site.start_answered:
+                site.start_answered = True
+                site.set_page_encoding(attempt.parsed.encoding or site.config.page_encoding)
+            # A spider's own rules must see a page's links before a sitemap leads past them.
+            if not self._has_own_rules:
+                self.offer_sitemaps()
+        if content:
             self._store_refs(attempt)
-        if attempt.lease.budgeted and attempt.media_type in media.PAGES:
+        else:
+            frontier.replay(entry.id)
+        if lease.budgeted and (content or lease).media_type in media.PAGES:
             self.budget_left -= 1
-        if crawl.targets:
-            usual = attempt.unchanged or (
-                attempt.file == attempt.wanted and attempt.media_type == media.expected_type(entry.url)
+        if self._targets:
+            as_predicted = not content or (
+                attempt.file == content.wanted and content.media_type == media.expected_type(entry.url)
             )
-            crawl.targets.learn(entry.id, State.DONE, usual)
+            self._targets.learn(entry.id, State.DONE, as_predicted)
         counts = frontier.counts
         done = counts[State.DONE]
-        crawl.console.progress(done, done + counts[State.QUEUED] + counts[State.LEASED], attempt.lease.url)
+        self._console.progress(done, done + counts[State.QUEUED] + counts[State.LEASED], lease.url)
+
+    def _columns(self, attempt: Attempt, content: Content) -> dict[str, object]:
+        page, is_page = content.parsed.page, content.media_type in media.PAGES
+        # A 304 must never stand for a file that the mirror does not have.
+        is_whole = attempt.file or not self._targets
+        return {
+            "media_type": content.media_type,
+            "size": content.size,
+            "title": page.title if is_page else None,
+            "score": page.score if is_page else None,
+            "heading": page.heading or None,
+            "description": page.description or None,
+            "canonical": page.canonical or None,
+            "robots": page.robots or None,
+            "digest": content.digest,
+            "content_digest": page.content_digest,
+            "signature": content.signature,
+            "parser": PARSER_VERSION,
+            "etag": attempt.etag if is_whole else None,
+            "modified": attempt.modified if is_whole else None,
+        }
 
     def _store_refs(self, attempt: Attempt) -> None:
-        parsed, followed, priorities = attempt.parsed, attempt.followed, self._crawl.config.priorities
+        parsed, followed, priorities = attempt.parsed, attempt.followed, self._site.config.priorities
         trapped = likenesses.trapped_links(self._db, self._frontier, attempt.lease.id, parsed.page.likenesses)
+        links = parsed.links
+        if extra := [url for url in followed if url not in links]:
+            own = urls.identity(attempt.lease.url)
+            links = links | {url: (priorities.of_link(url), "") for url in extra if urls.identity(url) != own}
+        for url, request in attempt.requests.items():
+            if request.priority and url in links:
+                # In Scrapy a higher priority goes first, and here a lower one.
+                links[url] = links[url][0] - request.priority, links[url][1]
         refs: list[Ref] = [
             (Kind.LINK if url not in trapped else Kind.TRAPPED, url, priority, followed[url], text)
             if url in followed
             else (Kind.UNFOLLOWED, url, None, None, text)
-            for url, (priority, text) in parsed.links.items()
+            for url, (priority, text) in links.items()
         ]
-        own = urls.identity(attempt.lease.url)
-        for url, rule in followed.items():
-            if url not in parsed.links and urls.identity(url) != own:
-                refs.append((Kind.LINK, url, priorities.of_link(url), rule, ""))
         for (kind, url), text in parsed.others.items():
             refs.append((kind, url, priorities.of_link(url) if kind == Kind.LISTED else None, None, text))
-        targets = self._frontier.replace_refs(attempt.lease.id, refs)
-        if attempt.requests:
-            pairs = zip(refs, targets, strict=True)
-            self.requests |= {
-                target: attempt.requests[ref[1]] for ref, target in pairs if ref[1] in attempt.requests
-            }
+        self._frontier.replace_refs(attempt.lease.id, refs)
+        for url, request in attempt.requests.items():
+            target = self._frontier.find(url)
+            if target and (target.state == State.QUEUED or target.id in self._frontier.ruled_late):
+                self.requests.setdefault(target.id, request)
 
-    def _offer_sitemaps(self, start: Entry) -> None:
-        if not self._crawl.options.sitemap:
-            return
-        robots = self._crawl.dispatcher.host(urls.origin_of(start.url)).robots
-        named = robots.sitemaps if robots else []
-        for reference in named or ["/sitemap.xml", "sitemap.xml"]:
-            if url := urls.resolve(reference, start.url):
-                # Without a referrer it is our guess, and no fault of the site's if it is missing.
-                self._frontier.offer(
-                    urls.bare(url), Discovery(Role.SITEMAP, None, 1, referrer=start.id if named else None)
-                )
+    def _fetch_again_for_rules(self) -> None:
+        """A page that a sitemap led to was fetched without a rule, and now one wants it for its callback."""
+        late, waiting = self._frontier.ruled_late, []
+        for entry in map(self._frontier.entry, late if self._has_own_rules else ()):
+            if entry.state == State.LEASED:
+                waiting.append(entry.id)
+            elif entry.state == State.DONE and not entry.discovery.roles & Role.START:
+                self._frontier.requeue(entry.id)
+                self._count()
+        late[:] = waiting
 
-    def _redirect(self, attempt: Attempt, entry: Entry) -> None:
-        crawl, frontier = self._crawl, self._frontier
-        target = crawl.config.query.clean(attempt.location)
-        if entry.discovery.roles & Role.START and not crawl.start_answered:
-            crawl.move_home(target)
-        frontier.move(entry.id, entry.state, State.REDIRECT, reason="", status=attempt.status)
-        target_id = frontier.add_ref(entry.id, Kind.REDIRECT, target, attempt.location.partition("#")[2])
-        if frontier.entry(target_id).state == State.QUEUED and urls.bare(attempt.location) != target:
+    def _redirect(self, outcome: Outcome, entry: Entry) -> None:
+        frontier, location = self._frontier, outcome.location
+        target = self._site.config.query.clean(location)
+        if entry.discovery.roles & Role.START and not self._site.start_answered:
+            self._site.move_home(target)
+        frontier.move(
+            *(entry.id, entry.state, State.REDIRECT),
+            reason="",
+            status=outcome.status,
+            signature=signatures.redirect_signature(entry.url, location),
+            # A 304 would leave the redirect's signature on a page.
+            etag=None,
+            modified=None,
+        )
+        target_id = frontier.add_ref(entry.id, Kind.REDIRECT, target, location.partition("#")[2])
+        if frontier.entry(target_id).state == State.QUEUED and urls.bare(location) != target:
             # The server is asked for what it named, session id and all.
-            crawl.dispatcher.tries.setdefault(target_id, Tries(urls.bare(attempt.location)))
+            self._tries.setdefault(target_id, Tries(urls.bare(location)))
         if entry.id not in dict(graph.redirect_chain(self._db, entry.id)):
-            if crawl.targets:
-                crawl.targets.learn(entry.id, State.REDIRECT, as_predicted=False)
+            if self._targets:
+                self._targets.learn(entry.id, State.REDIRECT, as_predicted=False)
         elif target_id in self._looped:
             frontier.move(target_id, State.REDIRECT, State.FAILED, reason="redirect loop")
             self._report(frontier.entry(target_id), "redirect loop")
         else:
             # A round trip may have set the cookie that the first URL wants.
             self._looped.add(target_id)
-            crawl.dispatcher.tries[target_id] = Tries(urls.bare(attempt.location))
+            self._tries[target_id] = Tries(urls.bare(location))
             frontier.requeue(target_id)
 
-    def _failed(self, attempt: Attempt, entry: Entry) -> None:
-        discovery = entry.discovery
-        if not attempt.transient and (
-            discovery.roles == Role.GUESS or (discovery.roles == Role.SITEMAP and not discovery.referrer)
-        ):
+    def _failed(self, attempt: Attempt, outcome: Outcome, entry: Entry) -> None:
+        lease, roles = attempt.lease, entry.discovery.roles
+        is_guess = roles == Role.GUESS or (roles == Role.SITEMAP and not entry.discovery.referrer)
+        if is_guess and not outcome.transient:
             self._skip(entry, Skip.WRONG_GUESS)
             return
-        # Until the site says that a page is gone, its last good answer stands.
-        stands = (
-            attempt.lease.media_type is not None
-            and attempt.status not in _GONE
-            and not attempt.lease.check_only
-        )
+        # Until the site says that a page is gone, the links of its last good response count.
+        gone = bool(lease.gone) or outcome.status in _GONE
+        keeps_links = lease.media_type is not None and not gone and not lease.check_only
         self._frontier.move(
             *(entry.id, entry.state, State.FAILED),
-            reason=attempt.reason,
-            status=attempt.status,
-            transient=int(attempt.transient),
-            live=int(stands),
+            reason=outcome.reason,
+            status=outcome.status,
+            transient=int(outcome.transient),
+            live=int(keeps_links),
+            gone=int(gone),
         )
-        if stands:
+        if keeps_links:
             self._frontier.replay(entry.id)
-        if discovery.roles != Role.GUESS:
-            kept = (
-                self._crawl.tree and not discovery.roles & Role.START and self._crawl.tree.path_of(entry.id)
-            )
-            self._report(entry, f"{attempt.reason}; the saved copy was kept" if kept else attempt.reason)
+        if roles != Role.GUESS:
+            kept = self._targets and lease.file and not roles & Role.START
+            self._report(entry, f"{outcome.reason}; the saved copy was kept" if kept else outcome.reason)
 
     def _skip(self, entry: Entry, reason: str) -> None:
         self._frontier.move(entry.id, entry.state, State.SKIPPED, reason=reason)
         if entry.discovery.roles & Role.START:
             self._report(entry, "robots.txt forbids it" if reason == Skip.ROBOTS else reason)
-        elif self._crawl.targets and reason != Skip.WRONG_GUESS:
-            self._crawl.targets.learn(entry.id, State.SKIPPED, as_predicted=False)
+        elif self._targets and reason != Skip.WRONG_GUESS:
+            self._targets.learn(entry.id, State.SKIPPED, as_predicted=False)
 
     def _report_refused(self) -> None:
         while self._frontier.refused:
@@ -212,10 +260,9 @@ class Recorder:
             self._report(self._frontier.entry(url_id), cause)
 
     def _report(self, entry: Entry, cause: str) -> None:
-        crawl = self._crawl
-        if entry.discovery.roles & Role.START and not crawl.start_answered:
-            crawl.stop(f"cannot crawl {entry.url}: {cause}")
+        if entry.discovery.roles & Role.START and not self._site.start_answered:
+            self._control.stop(f"cannot crawl {entry.url}: {cause}")
             return
-        crawl.console.failure(entry.url, cause, graph.linking_page(self._db, entry.id))
-        if crawl.targets:
-            crawl.targets.learn(entry.id, State.FAILED, as_predicted=False)
+        self._console.failure(entry.url, cause, graph.linking_page(self._db, entry.id))
+        if self._targets:
+            self._targets.learn(entry.id, State.FAILED, as_predicted=False)

@@ -1,6 +1,7 @@
-"""Requests that are the crawl's own business, and what is common to all of its requests."""
+"""Between Scrapy's requests and responses and the crawl's exchanges."""
 
-import time
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from scrapy import Request
@@ -9,29 +10,14 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.settings import SETTINGS_PRIORITIES
+from scrapy.spidermiddlewares.referer import RefererMiddleware
 
-from crawlproject.engine import throttle
 from crawlproject.fetch.errors import FetchError
-from crawlproject.fetch.exchange import BodyPolicy
+from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest
 from crawlproject.policy import limits, urls
 from crawlproject.policy.statuses import status_name
 
-REDIRECTS = frozenset({301, 302, 303, 307, 308})
-SLOW_DOWN = frozenset({429, 503})
-
-
-def header(response: Response, name: str) -> str:
-    return (response.headers.get(name) or b"").decode("utf-8", "surrogateescape")
-
-
-def location_of(response: Response) -> str | None:
-    """Where a redirect leads, with its fragment; None if it leads to no http(s) URL."""
-    location = header(response, "Location")
-    return urls.resolve(location, response.url) if location else None
-
-
-def retry_after(response: Response) -> float | None:
-    return throttle.retry_after(header(response, "Retry-After"), time.time())
+_LONGEST_REFERRER = 4096  # Referrer Policy, section 8.3
 
 
 def status_text(status: int) -> str:
@@ -44,12 +30,22 @@ def cause_of(error: BaseException) -> str:
     return str(error) if isinstance(error, FetchError) else f"{type(error).__name__}: {error}"
 
 
-class Asker:
+def conditions(etag: str | None, modified: str | None) -> dict[str, str]:
+    return {
+        name: value for name, value in (("If-None-Match", etag), ("If-Modified-Since", modified)) if value
+    }
+
+
+class Requester:
+    """Makes the crawl's own requests. They pass Scrapy's downloader middlewares like any other."""
+
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         settings = crawler.settings
-        self.retries = settings.getint("RETRY_TIMES") if settings.getbool("RETRY_ENABLED") else 0
-        self.retry_statuses = frozenset(map(int, settings.getlist("RETRY_HTTP_CODES")))
+        self.keep_wire = False  # whether exchanges record their responses as the server sent them
+        self._responses_may_change = bool(
+            settings["DOWNLOADER_MIDDLEWARES"] or settings.getbool("HTTPCACHE_ENABLED")
+        )
         # Our own limits hold for each origin. A user's limit holds for the whole host name, as in Scrapy.
         limits_set = (
             settings.getpriority(it) or 0 for it in ("CONCURRENT_REQUESTS_PER_DOMAIN", "DOWNLOAD_DELAY")
@@ -57,11 +53,33 @@ class Asker:
         self._slot_by_origin = (
             max(limits_set) < SETTINGS_PRIORITIES["project"] and not settings["DOWNLOAD_SLOTS"]
         )
+        self._referrer_policy: Callable[[str, str], str | None] | None = None
+        if settings.getbool("REFERER_ENABLED"):
+            self._referrer_policy = lru_cache(1024)(RefererMiddleware(settings).default_policy().referrer)
+
+    def exchange_of(self, response: Response, request: Request | None = None) -> Exchange:
+        """The handler's record, with what a middleware or the HTTP cache has made of the response."""
+        request = request or response.request
+        recorded: Exchange | None = request.meta.get("exchange") if request else None
+        if recorded and not self._responses_may_change:
+            return recorded
+        url = urls.bare(urls.resolve(response.url, response.url) or response.url)
+        headers = tuple((name, value) for name, values in response.headers.items() for value in values)
+        if recorded is None:
+            return Exchange(HttpRequest(url), response.status, headers, response.body)
+        return recorded._replace(
+            request=recorded.request._replace(url=url),
+            status=response.status,
+            headers=headers,
+            body=response.body,
+            spooled=None if response.body else recorded.spooled,
+        )
 
     def meta(self, url: str, body_policy: BodyPolicy) -> dict[str, Any]:
-        """One request and no more: the frontier sees to redirects and retries."""
+        """For one request and no more: the frontier sees to redirects and retries."""
         meta = {
             "body_policy": body_policy,
+            "keep_wire": self.keep_wire,
             "verbatim_url": True,
             "dont_redirect": True,
             "dont_retry": True,
@@ -71,29 +89,29 @@ class Asker:
             meta["download_slot"] = urls.origin_of(url)
         return meta
 
-    async def get(self, url: str, body_policy: BodyPolicy, headers: dict[str, str] | None = None) -> Response:
-        """Fetch outside the frontier, through its redirects. Past their limit, the last one is returned."""
-        for _ in range(limits.REDIRECTS + 1):
-            request = Request(
-                url, NO_CALLBACK, headers=headers, meta=self.meta(url, body_policy), dont_filter=True
-            )
-            response = await self._crawler.engine.download_async(request)
-            location = location_of(response) if response.status in REDIRECTS else None
-            if location is None:
+    def referrer(self, page: str | None, url: str) -> str | None:
+        """The `Referer` for a URL that `page` refers to. Some hosts serve no image without one."""
+        if page is None or self._referrer_policy is None:
+            return None
+        if len(page) > _LONGEST_REFERRER:
+            page = urls.origin_of(page) + "/"
+        return self._referrer_policy(page, urls.origin_of(url) + "/")
+
+    async def get(
+        self,
+        url: str,
+        body_policy: BodyPolicy,
+        headers: dict[str, str] | None = None,
+        *,
+        redirects: int = limits.REDIRECTS,
+        cached: bool = False,
+    ) -> Exchange:
+        """Fetch outside the frontier. Past the number of `redirects`, the last of them is returned."""
+        for _ in range(redirects + 1):
+            meta = self.meta(url, body_policy) | {"dont_cache": not cached}
+            request = Request(url, NO_CALLBACK, headers=headers, meta=meta, dont_filter=True)
+            exchange = self.exchange_of(await self._crawler.engine.download_async(request), request)
+            if exchange.location is None:
                 break
-            url = urls.bare(location)
-        return response
-
-
-def conditions(etag: str | None, modified: str | None) -> dict[str, str]:
-    return {
-        name: value for name, value in (("If-None-Match", etag), ("If-Modified-Since", modified)) if value
-    }
-
-
-def referrer_for(referrer: str | None, url: str) -> str | None:
-    """As browsers send it ("strict-origin-when-cross-origin"). Some hosts serve no image without."""
-    if referrer is None or (referrer.startswith("https:") and url.startswith("http:")):
-        return None
-    origin = urls.origin_of(referrer)
-    return referrer if origin == urls.origin_of(url) and len(referrer) <= 4096 else origin + "/"
+            url = urls.bare(exchange.location)
+        return exchange

@@ -1,49 +1,48 @@
 """The lines that end a crawl."""
 
-import time
 from collections.abc import Iterator
 
 from crawlproject.console import counted, size_text
-from crawlproject.engine.crawl import Crawl
-from crawlproject.policy.kinds import REMEDIES, Role, Skip
+from crawlproject.engine.options import Options
+from crawlproject.policy.kinds import REMEDIES, Skip
 from crawlproject.policy.urls import path_of
-from crawlproject.store import graph, runs
+from crawlproject.program import command
+from crawlproject.store import changes, counts, files, graph, history
+from crawlproject.store.database import Database
 
 _TOP_PAGES = 10
-_MOST_PATTERNS = 5
+_MAX_PATTERNS = 5
 _NOTABLE = (Skip.ROBOTS, Skip.TOO_DEEP, Skip.BUDGET, Skip.QUEUE_FULL, Skip.PRIVATE, Skip.LOGOUT, Skip.IGNORED)
 
 
-def summary(crawl: Crawl) -> Iterator[str]:
-    failed = crawl.db.value(f"SELECT count(*) FROM urls WHERE state = 'failed' AND roles != {Role.GUESS}")
-    yield f"{_amount(crawl)}, {counted(failed, 'failure')}, {time.monotonic() - crawl.began:.1f} s."
-    if not crawl.complete:
-        return
-    yield from _left_out(crawl)
-    if crawl.options.preset.shows_graph:
-        yield from _top_pages(crawl)
-    yield from crawl.closing_notes
-    yield "Next: scrapy report -o report.html" + (
-        " shows each failure and who links to it." if failed else ""
+def headline(db: Database, options: Options, verb: str, unchanged: int, seconds: float) -> str:
+    if options.output:
+        count, size = files.totals(db)
+        amount = f"{counted(count, 'file')}, {size_text(size)}"
+    else:
+        amount = f"{counted(counts.nodes(db), 'URL')}, {counts.fetched(db):,} fetched"
+    held = len(history.held(db))
+    for count, word in ((unchanged - held, "unchanged"), (held, "held back")):
+        amount += f", {count:,} {word}" if count > 0 else ""
+    return f"{verb} {amount}, {counted(counts.failures(db), 'failure')}, {seconds:.1f} s."
+
+
+def details(db: Database, options: Options, notes: list[str], *, is_update: bool) -> Iterator[str]:
+    """For a crawl that is complete."""
+    if is_update:
+        told = changes.told(changes.counts(db))
+        yield f"Changes: {told}; {command('diff')} lists them." if told else "Changes: none."
+    yield from _left_out(db, options)
+    if options.preset.shows_graph:
+        yield from _top_pages(db, options)
+    yield from notes
+    yield f"Next: {command('report -o report.html')}" + (
+        " shows each failure and who links to it." if counts.failures(db) else ""
     )
 
 
-def _amount(crawl: Crawl) -> str:
-    db = crawl.db
-    verb = "Stopped at" if not crawl.complete else "Updated:" if crawl.run is runs.Run.UPDATE else "Done:"
-    if crawl.tree:
-        count, size = db.execute("SELECT count(*), total(size) FROM files WHERE id != 0").fetchone()
-        amount = f"{counted(count, 'file')}, {size_text(size)}"
-    else:
-        fetched = db.value("SELECT count(*) FROM urls WHERE state = 'done'")
-        amount = f"{counted(db.value('SELECT count(*) FROM nodes'), 'URL')}, {fetched:,} fetched"
-    unchanged = crawl.recorder.unchanged
-    return f"{verb} {amount}" + (f", {unchanged:,} unchanged" if unchanged else "")
-
-
-def _left_out(crawl: Crawl) -> Iterator[str]:
-    db, options = crawl.db, crawl.options
-    skipped = dict(db.execute("SELECT reason, count(*) FROM urls WHERE state = 'skipped' GROUP BY reason"))
+def _left_out(db: Database, options: Options) -> Iterator[str]:
+    skipped = counts.skipped(db)
     for reason in _NOTABLE:
         if reason in skipped:
             remedy = f"; {REMEDIES[reason]} includes them" if reason in REMEDIES else ""
@@ -51,28 +50,22 @@ def _left_out(crawl: Crawl) -> Iterator[str]:
     if online := skipped.get(Skip.OFFSITE_ASSET):
         yield f"Left online: {counted(online, 'asset')} on other hosts; -a assets=any saves them."
     if Skip.TRAP in skipped:
-        patterns = [
-            pattern
-            for (pattern,) in db.execute("SELECT pattern FROM traps ORDER BY length(pattern), pattern")
-        ]
         yield f"Skipped {counted(skipped[Skip.TRAP], 'URL')} in a trap; -a traps=off follows them."
-        if not crawl.console.hide_links:
-            yield from (f"  {pattern}" for pattern in patterns[:_MOST_PATTERNS])
-    lost = db.value("SELECT count(*) FROM urls WHERE state = 'unreached' AND media_type NOT NULL")
-    if lost:
-        yield f"No longer reachable: {counted(lost, 'URL')}" + (
-            ", whose files were kept." if crawl.tree else "."
-        )
+        if not options.preset.lists_only:
+            yield from (f"  {pattern}" for pattern in counts.trap_patterns(db)[:_MAX_PATTERNS])
+    if lost := counts.unreachable(db):
+        has_files = options.output and files.unwanted(db)
+        kept = ", whose files were kept; -a prune=yes removes them" if has_files else ""
+        yield f"No longer reachable: {counted(lost, 'URL')}{kept}."
     if options.sitemap:
-        listed = db.value(f"SELECT count(*) FROM urls WHERE roles & {Role.LISTED}")
-        orphans = db.value("SELECT count(*) FROM nodes WHERE orphan")
-        yield f"Sitemaps list {counted(listed, 'URL')}; no link leads to {counted(orphans, 'orphan')}."
-    if crawl.tree and options.scope == "host" and path_of(options.start) not in ("/", "/index.html"):
+        listed, orphans = counted(counts.listed(db), "URL"), counted(counts.orphans(db), "orphan")
+        yield f"Sitemaps list {listed}; no link leads to {orphans}."
+    if options.output and options.scope == "host" and path_of(options.start) not in ("/", "/index.html"):
         yield "The whole host was in scope; -a scope=path keeps to the start's folder."
 
 
-def _top_pages(crawl: Crawl) -> Iterator[str]:
+def _top_pages(db: Database, options: Options) -> Iterator[str]:
     yield f"{'In-degree':>9}  {'Depth':>5}  URL"
-    for in_degree, depth, url in graph.most_linked(crawl.db, _TOP_PAGES):
+    for in_degree, depth, url in graph.most_linked(db, _TOP_PAGES):
         yield f"{in_degree:>9,}  {'-' if depth is None else depth:>5}  {url}"
-    yield f"The graph is in {crawl.options.db}"
+    yield f"The graph is in {options.db}"

@@ -12,11 +12,16 @@ from crawlproject.store.database import Database, Lock
 
 
 class Workspace:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, *, dry: bool = False) -> None:
+        """A `dry` one has its database in memory, and leaves nothing."""
+        self._options, self._dry = options, dry
         self._made: list[Path] = []
         self._lock: Lock | None = None
-        self._is_new = not options.db.exists()
+        self._is_new = not dry and not options.db.exists()
+        self.owns_output = False  # whether this database's crawl has written to the output folder before
+        if dry:
+            self.db = Database(None)
+            return
         try:
             if options.output:
                 self._claim_output(options.output)
@@ -34,6 +39,8 @@ class Workspace:
     def announce(self) -> None:
         """Leave word of where this crawl is, once it has begun in earnest."""
         options = self._options
+        if self._dry:
+            return
         if options.output:
             location.point_to(options.output, options.db)
         # Only a convenience, so a crawl that is started from a read-only folder goes without.
@@ -56,6 +63,7 @@ class Workspace:
         owner = location.database_of(output)
         if owner.exists() and owner.resolve() != self._options.db.resolve():
             raise UserError(f"{output} holds a mirror whose database is {owner}; leave out -a db=")
+        self.owns_output = owner.exists()
 
     def _check_owner(self) -> None:
         options, db = self._options, self.db

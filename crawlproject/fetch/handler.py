@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response, TextResponse, XmlResponse
 from scrapy.settings import BaseSettings
 
-from crawlproject import sample
 from crawlproject.errors import UserError
+from crawlproject.fetch import sample
 from crawlproject.fetch.client import Client
 from crawlproject.fetch.errors import FetchError
 from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest
@@ -91,8 +91,6 @@ class HttpHandler(BaseDownloadHandler):
         is_sample = outgoing.url.startswith(sample.START)
         exchange = sample.answer(outgoing) if is_sample else await self.fetch(request, outgoing)
         request.meta.update(exchange=exchange, download_latency=exchange.latency)
-        if exchange.spooled:
-            request.meta["spooled"] = exchange.spooled
         return _response_class(exchange.media_type)(
             request.url, exchange.status, exchange.headers, exchange.body
         )

@@ -1,6 +1,5 @@
-"""Tells each host's pace how its requests went, and holds a user's own requests to robots.txt."""
+"""Tells the crawl of each finished download, and holds a user's own requests to robots.txt."""
 
-import time
 from collections.abc import Awaitable
 
 from scrapy import Request
@@ -8,10 +7,8 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from crawlproject.component import Component
-from crawlproject.engine.crawl import Crawl
-from crawlproject.engine.requests import SLOW_DOWN, retry_after
-from crawlproject.fetch.errors import NetworkError
-from crawlproject.policy import limits, urls
+from crawlproject.engine.dispatcher import Dispatcher
+from crawlproject.policy import urls
 
 
 class PolitenessMiddleware(Component):
@@ -19,34 +16,25 @@ class PolitenessMiddleware(Component):
         crawl = self.spider.crawl
         if "body_policy" in request.meta or request.meta.get("dont_obey_robotstxt") or crawl is None:
             return None
-        return _check_robots(crawl, request)
+        return _check_robots(crawl.dispatcher, request)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        crawl, attempt = self.spider.crawl, request.meta.get("attempt")
-        if crawl and attempt and attempt.downloading:
-            throttle, now = crawl.dispatcher.host(attempt.lease.origin).throttle, time.monotonic()
-            if response.status in SLOW_DOWN:
-                throttle.refused(
-                    attempt.started, now, min(retry_after(response) or 0, limits.RETRY_AFTER_SECONDS)
-                )
-            else:
-                throttle.answered(attempt.started, request.meta.get("download_latency", 0), now)
-            attempt.body_bytes = len(response.body)
-            crawl.dispatcher.downloaded(attempt)
+        if crawl := self.spider.crawl:
+            if crawl.on_exchange and (exchange := request.meta.get("exchange")):
+                with crawl.control.guarded():
+                    for listener in crawl.on_exchange:
+                        listener(exchange)
+            if attempt := request.meta.get("attempt"):
+                crawl.dispatcher.downloaded(attempt, crawl.requester.exchange_of(response, request))
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        crawl, attempt = self.spider.crawl, request.meta.get("attempt")
-        if crawl and attempt and attempt.downloading:
-            if isinstance(exception, NetworkError):
-                crawl.dispatcher.host(attempt.lease.origin).throttle.refused(
-                    attempt.started, time.monotonic()
-                )
-            crawl.dispatcher.downloaded(attempt)
+        if self.spider.crawl and (attempt := request.meta.get("attempt")):
+            self.spider.crawl.dispatcher.downloaded(attempt, exception)
 
 
-async def _check_robots(crawl: Crawl, request: Request) -> None:
+async def _check_robots(dispatcher: Dispatcher, request: Request) -> None:
     url = urls.resolve(request.url, request.url)
-    robots = await crawl.dispatcher.robots_of(urls.origin_of(urls.bare(url))) if url else None
+    robots = await dispatcher.robots_of(urls.origin_of(urls.bare(url))) if url else None
     if robots and (robots.failure or not robots.allows(request.url)):
         raise IgnoreRequest(robots.failure or "robots.txt forbids it")

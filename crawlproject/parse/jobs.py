@@ -34,14 +34,6 @@ class Saved(NamedTuple):
     undo: bytes | None
 
 
-class ParsedAhead(NamedTuple):
-    """A document that was read where it was fetched. It travels in `meta["parsed_ahead"]`."""
-
-    media_type: str
-    size: int
-    parsed: ParseResult
-
-
 def parse(context: Context, document: Document) -> tuple[ParseResult, Staged | None]:
     """Read a document and, if it belongs in the mirror, stage its copy."""
     try:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from crawlproject.parse.linker import Linker, tidy
 from crawlproject.parse.markup import Markup
-from crawlproject.policy import priority, signatures, traps, urls, walls
+from crawlproject.policy import priority, signatures, traps, urls
 from crawlproject.policy.config import Config
 from crawlproject.policy.kinds import Kind
 
@@ -21,7 +21,6 @@ class PageFacts:
     content_digest: bytes | None = None
     signature: bytes | None = None
     likenesses: list[traps.Likeness] = field(default_factory=list)
-    wall: walls.Wall | None = None
 
 
 def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Config) -> PageFacts:
@@ -37,8 +36,6 @@ def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Conf
     facts.text_length = len(text.strip())
     facts.content_digest = signatures.content_digest(text, references, scripts)
     facts.signature = signatures.page_signature(url, text, references, scripts)
-    if len(linker.links) <= walls.MOST_LINKS and len(body) <= walls.MOST_BYTES:
-        facts.wall = walls.as_wall(text, markup.scripted)
     if config.detect_traps:
         facts.likenesses = traps.likenesses(url, body, lambda: text, linker.links, assets, config.year)
     facts.score = config.priorities.of_page(url, facts.title, markup.content)

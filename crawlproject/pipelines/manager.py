@@ -1,18 +1,30 @@
-"""Ends each visit once its item has been through the pipelines, whatever they did with it."""
+"""Makes sure that each page is recorded, also if a pipeline drops its item."""
 
 from typing import Any
 
 from scrapy.pipelines import ItemPipelineManager
 
-from crawlproject.items import attempt_of
+from crawlproject.component import attempt_of
 from crawlproject.spiders.base import SiteSpider
 
 
-class SettlingPipelines(ItemPipelineManager):
+class RecordingPipelines(ItemPipelineManager):
     async def process_item_async(self, item: Any) -> Any:
-        try:
+        spider = self.crawler and self.crawler.spider
+        assert isinstance(spider, SiteSpider)
+        crawl, attempt = spider.crawl, attempt_of(item, spider)
+        if crawl is None or attempt is None:
             return await super().process_item_async(item)
-        finally:
-            spider, attempt = self.crawler and self.crawler.spider, attempt_of(item)
-            if attempt and isinstance(spider, SiteSpider) and spider.crawl:
-                spider.crawl.settle(attempt)
+        try:
+            result = await super().process_item_async(item)
+        except Exception:
+            crawl.record(attempt)
+            raise
+        if crawl.tree and crawl.dispatcher.open.get(attempt.lease.id) is attempt:
+            crawl.control.stop(
+                f"a pipeline in ITEM_PIPELINES turned a Page into {type(result).__name__}, which cannot be"
+                " saved; return the Page or a copy with its id, raise DropItem, or give it a number above 820"
+            )
+        else:
+            crawl.record(attempt)
+        return result

@@ -1,22 +1,18 @@
 """Puts each page's copy into the mirror, and at the end makes all names and links final."""
 
-import asyncio
-from itertools import islice
 from typing import Any
 
 from scrapy.exceptions import NotConfigured
 
-from crawlproject.component import Component
+from crawlproject.component import Component, attempt_of
+from crawlproject.console import counted
 from crawlproject.engine.crawl import Crawl
-from crawlproject.items import attempt_of
-from crawlproject.outputs.mirror.tree import Tree
-from crawlproject.parse import jobs
-from crawlproject.parse.parser import Document
-from crawlproject.policy import media, urls
-from crawlproject.policy.kinds import Role, State
+from crawlproject.outputs.mirror.relink import Relinker
+from crawlproject.outputs.mirror.tree import Copy, Tree
+from crawlproject.policy import urls
+from crawlproject.policy.kinds import State
 from crawlproject.spiders.base import SiteSpider
-
-_RELINKED_AT_ONCE = 64
+from crawlproject.store import files
 
 
 class MirrorPipeline(Component):
@@ -26,52 +22,41 @@ class MirrorPipeline(Component):
         super().__init__(spider)
 
     def process_item(self, item: Any) -> Any:
-        crawl, attempt = self.spider.crawl, attempt_of(item)
+        crawl, attempt = self.spider.crawl, attempt_of(item, self.spider)
         if not (crawl and crawl.tree and attempt and attempt.state == State.DONE):
             return item
-        lease = attempt.lease
-        with crawl.guarded():
-            if attempt.staged and attempt.wanted:
-                key = urls.identity(lease.url)
-                attempt.file = crawl.tree.keep(
-                    lease.id, key, attempt.wanted, attempt.staged, attempt.content_type, attempt.parsed
-                )
-            item.file = attempt.file or crawl.tree.path_of(lease.id)
+        lease, content = attempt.lease, attempt.content
+        if content and content.staged and content.wanted:
+            copy = Copy.of(content.wanted, content.staged, content.content_type, content.parsed)
+            with crawl.control.guarded():
+                attempt.file = crawl.tree.keep(lease.id, urls.identity(lease.url), copy)
+        item.file = attempt.file or lease.file
         return item
 
     async def close_spider(self) -> None:
+        """A crawl that was stopped leaves a copy that works too. Its links to the rest lead to the site."""
         crawl = self.spider.crawl
-        if not (crawl and crawl.tree and crawl.complete):
+        if not (crawl and crawl.tree and crawl.targets):
             return
-        with crawl.guarded():
-            crawl.tree.forget_missing()
-            crawl.tree.naming.settle(urls.origin_of(crawl.config.scope.home))
-            crawl.commit()
-            await _relink(crawl, crawl.tree)
-            start = "SELECT path, url FROM urls JOIN files USING (id) WHERE roles & ? AND state = 'done'"
-            if row := crawl.db.execute(start, (Role.START,)).fetchone():
-                crawl.closing_notes.append(f"Open {crawl.tree.root / crawl.tree.add_landing_page(*row)}")
+        crawl.take_back()
+        if not crawl.commit():
+            return
+        tree = crawl.tree
+        with crawl.control.guarded():
+            if crawl.complete:
+                _finish_names(crawl, tree)
+            await Relinker(crawl.db, tree, crawl.targets, crawl.pool).relink(crawl.commit)
+            if opening := tree.add_landing_page():
+                crawl.control.notes.append(f"Open {tree.root / opening}")
             crawl.commit()
 
 
-async def _relink(crawl: Crawl, tree: Tree) -> None:
-    """Run the same rewriter again on the documents whose targets did not turn out as predicted."""
-    assert crawl.targets
-    waiting = crawl.targets.wrongly_linked(crawl.config)
-    while crawl.complete and (batch := list(islice(waiting, _RELINKED_AT_ONCE))):
-        await asyncio.gather(*(_relink_file(crawl, tree, url_id, known) for url_id, known in batch))
+def _finish_names(crawl: Crawl, tree: Tree) -> None:
+    tree.forget_missing()
+    if crawl.options.prune and not crawl.control.problems and (unwanted := files.unwanted(crawl.db)):
+        for url_id in unwanted:
+            tree.drop(url_id)
+        crawl.control.notes.append(f"Pruned {counted(len(unwanted), 'file')}.")
         crawl.commit()
-
-
-async def _relink_file(crawl: Crawl, tree: Tree, url_id: int, known: dict[str, str]) -> None:
-    url, key, path, wanted, size, content_type, *original = crawl.db.execute(
-        "SELECT url, key, path, wanted, files.size, content_type, sha256, encoding, undo"
-        " FROM files JOIN urls USING (id) WHERE id = ?",
-        (url_id,),
-    ).fetchone()
-    # A saved document's name always ends as its type demands.
-    document = Document(url, b"", content_type, media.BY_EXTENSION[path.rpartition(".")[2].lower()], path)
-    saved = jobs.Saved(document, f"{tree.root}/{path}", known, *original)
-    result = await crawl.pool.run(jobs.relink, saved, size)
-    if result and result[1]:
-        tree.keep(url_id, key, wanted, result[1], content_type, result[0])
+    tree.naming.settle(urls.origin_of(crawl.site.home))
+    crawl.commit()

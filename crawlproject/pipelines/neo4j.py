@@ -9,9 +9,12 @@ from typing import TYPE_CHECKING, Any
 from scrapy.exceptions import NotConfigured
 
 from crawlproject.component import Component
-from crawlproject.engine.crawl import Crawl, crawl_opened, describe
-from crawlproject.items import attempt_of
+from crawlproject.engine.control import describe
+from crawlproject.engine.crawl import Crawl
+from crawlproject.engine.signals import crawl_opened
+from crawlproject.items import Page
 from crawlproject.outputs.neo4j.address import EXAMPLE, read_address
+from crawlproject.program import command
 from crawlproject.spiders.base import SiteSpider
 
 if TYPE_CHECKING:
@@ -36,8 +39,10 @@ class Neo4jPipeline(Component):
         spider.crawler.signals.connect(self._opened, crawl_opened)
 
     def process_item(self, item: Any) -> Any:
-        if attempt := attempt_of(item):
-            self._uncommitted.append(attempt.lease.id)
+        """An update is written when it ends, since until then any of its responses may be taken back."""
+        crawl = self.spider.crawl
+        if crawl and not crawl.is_update and isinstance(item, Page) and item.id is not None:
+            self._uncommitted.append(item.id)
         return item
 
     async def close_spider(self) -> None:
@@ -63,25 +68,25 @@ class Neo4jPipeline(Component):
     async def _finish(self, crawl: Crawl, writer: BackgroundWriter) -> None:
         outcome = writer.finish()
         # Scrapy sends no signal for a Ctrl-C that comes while the spider closes.
-        while not outcome.done() and crawl.crawler.crawling:
+        while not outcome.done() and self.spider.crawler.crawling:
             await asyncio.sleep(_POLL_SECONDS)
         try:
             totals = outcome.result(timeout=0)
         except Exception as error:
             cause = describe(error, crawl.options) if outcome.done() else "interrupted"
-            crawl.problems.append(
+            crawl.control.problems.append(
                 f"Neo4j is not up to date ({cause}). The crawl is stored; catch up with: {_export(crawl)}"
             )
         else:
-            crawl.closing_notes.append(totals.told(self._server.address))
+            crawl.control.notes.append(totals.told(self._server.address))
 
 
 def _note_how_to_write(crawl: Crawl) -> None:
-    crawl.closing_notes.append(
+    crawl.control.notes.append(
         f"Neo4j was not written. To write it, set NEO4J_URI={EXAMPLE} and NEO4J_PASSWORD,"
         f" and crawl again or run: {_export(crawl)}"
     )
 
 
 def _export(crawl: Crawl) -> str:
-    return f"scrapy export --neo4j {shlex.quote(str(crawl.options.db))}"
+    return command(f"export --neo4j {shlex.quote(str(crawl.options.db))}")

@@ -1,4 +1,4 @@
-"""The one gate: whether a URL is fetched and, if not, why."""
+"""Whether a URL is fetched and, if not, why."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -31,14 +31,16 @@ class Admission:
     check_external: bool = False
     detect_traps: bool = True
     logged_in: bool = False
+    max_redirects: int = limits.REDIRECTS
+    max_url_length: int = limits.URL_LENGTH
     asset_origins: frozenset[str] = frozenset()  # those that have served an asset so far
 
     def judge(self, url: str, roles: int, depth: int | None, hops: int) -> Verdict:
         """`depth` is None where no chain of links leads to the URL; `hops` counts redirects in a row."""
-        if len(url) > limits.URL_LENGTH:
-            return Verdict(State.FAILED, f"the URL is longer than {limits.URL_LENGTH:,} characters")
-        if hops > limits.REDIRECTS:
-            return Verdict(State.FAILED, f"more than {limits.REDIRECTS} redirects")
+        if len(url) > self.max_url_length:
+            return Verdict(State.FAILED, f"the URL is longer than {self.max_url_length:,} characters")
+        if hops > self.max_redirects:
+            return Verdict(State.FAILED, f"more than {self.max_redirects} redirects")
         if roles & Role.START:
             return Verdict(State.QUEUED, node=True, page=True, budgeted=True)
         if self.scope.denies(url):

@@ -3,6 +3,9 @@
 from enum import StrEnum
 from typing import Final
 
+# Raise this when the parser learns to find more, so that an update parses saved files again after a 304.
+PARSER_VERSION: Final = 1
+
 
 class Kind:
     """How a document refers to a URL. Plain numbers, because millions of them go to SQLite."""

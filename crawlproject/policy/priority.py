@@ -83,11 +83,6 @@ class Priorities:
         return self.first(matches)
 
 
-def combined(one: int, other: int) -> int:
-    """Two opinions on one URL: any rule's beats none, and the better of two rules wins."""
-    return other if one == DEFAULT else one if other == DEFAULT else min(one, other)
-
-
 def parse_rules(data: object) -> Priorities:
     """Rules from their JSON form. A bad rule is an error that names it."""
     if not isinstance(data, list | tuple):

@@ -48,6 +48,7 @@ class Scope:
     assets: str = "any"
     allow: str = ""
     deny: str = ""
+    allowed_domains: tuple[str, ...] = ()  # with their subdomains; none means no limit
     types: FileTypes = _ALL_TYPES
     other_roots: frozenset[str] = frozenset()  # what further starts add; see `with_starts`
 
@@ -76,7 +77,7 @@ class Scope:
     def summary(self) -> str:
         """Equal for two scopes that take the same URLs."""
         prefix = self.prefix if self.pages == "path" else ""
-        parts = [self.site, self.pages, prefix, self.assets, self.allow, self.deny]
+        parts = [self.site, self.pages, prefix, self.assets, self.allow, self.deny, *self.allowed_domains]
         if self.types or self.other_roots:
             parts.append(hashlib.sha256(repr((self.types, sorted(self.other_roots))).encode()).hexdigest())
         return "\n".join(parts)
@@ -95,6 +96,11 @@ class Scope:
     def covers_document(self, url: str) -> bool:
         """Whether a linked file is the site's own. Even `assets=any` does not take the whole web's."""
         return self._covers("host" if self.assets == "host" else "domain", url)
+
+    def allows_domain(self, url: str) -> bool:
+        return not self.allowed_domains or any(
+            f".{host_of(url)}".endswith(f".{it}") for it in self.allowed_domains
+        )
 
     def allows(self, url: str) -> bool:
         return not self.allow or re.search(self.allow, url) is not None
@@ -128,7 +134,11 @@ class Scope:
         return {self.domain, *(_domain(origin_of(it)) for it in self.other_roots)}
 
     def _covers(self, width: str, url: str) -> bool:
-        if width == "any" or site_of(url) in self._folders:
+        if site_of(url) in self._folders:
+            return True
+        if not self.allows_domain(url):
+            return False
+        if width == "any":
             return True
         # The comparison of last labels spares most crawls from loading the suffix list.
         if width != "domain" or host_of(url).rpartition(".")[2] not in self._last_labels:

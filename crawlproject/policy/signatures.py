@@ -14,6 +14,7 @@ _SCRIPTED_TEXT = 500
 _FEW_REFERENCES = 10
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]{8})[^\W\d]*(?:-[^\W\d]*)*\d[\w-]*")
 _QUERY_TOKEN = re.compile(r"(?<==)(?=[\w%+-]*\d)[\w%+-]{8,}")
+_NOISE = re.compile(rb"<!--.*?-->|(?<![\w+/-])(?:[A-Za-z_+/-]*+\d[\w+/-]*+)", re.DOTALL)
 _HALF = 8
 
 
@@ -66,9 +67,9 @@ def redirect_signature(url: str, location: str) -> bytes:
     return exact[:_HALF] + fingerprint("redirect", address, without_tokens(_without_url(url, query)))[:_HALF]
 
 
-def file_signature(sha256: str) -> bytes:
+def file_signature(sha256: bytes) -> bytes:
     """As `page_signature`, for any other file."""
-    return bytes.fromhex(sha256)[:_HALF] * 2
+    return sha256[:_HALF] * 2
 
 
 def halves(signature: bytes) -> tuple[bytes, bytes]:
@@ -91,3 +92,8 @@ def _without_url(url: str, text: str) -> str:
     for spelling in dict.fromkeys((target, unquote(target), encoded, quote(target), quote(encoded, safe=""))):
         text = text.replace(spelling, "*")
     return text
+
+
+def without_noise(source: bytes) -> bytes:
+    """A document without what may differ on each request: tokens, numbers and comments."""
+    return _NOISE.sub(b"", source)

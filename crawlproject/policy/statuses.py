@@ -5,7 +5,7 @@ from http import HTTPStatus
 from crawlproject.policy.kinds import State
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_PERMANENT = (301, 308)
+PERMANENT = (301, 308)
 
 
 def status_name(status: int) -> str:
@@ -18,4 +18,4 @@ def status_name(status: int) -> str:
 
 def leads_elsewhere(state: str, status: int | None, *, has_copy: bool) -> bool:
     """A page that sends us elsewhere only for now, say to log in, keeps its good copy."""
-    return state == State.REDIRECT and (not has_copy or status in _PERMANENT)
+    return state == State.REDIRECT and (not has_copy or status in PERMANENT)

@@ -1,6 +1,7 @@
 """The one spider. `mirror`, `levels` and `graph` differ from it in defaults only."""
 
 import sys
+import time
 from collections.abc import AsyncIterator, Iterator
 from functools import cached_property
 from typing import Any, ClassVar, Self, cast
@@ -14,24 +15,28 @@ from scrapy.settings import BaseSettings
 from scrapy.spiders import CrawlSpider, Rule
 from twisted.python.failure import Failure
 
-from crawlproject import sample
 from crawlproject.console import Console
-from crawlproject.engine import requests
+from crawlproject.engine import requests, summary
 from crawlproject.engine.attempt import Attempt
-from crawlproject.engine.crawl import Crawl, crawl_opened, describe
+from crawlproject.engine.control import describe
+from crawlproject.engine.crawl import Crawl
 from crawlproject.engine.options import Options, Preset, read_options
-from crawlproject.engine.summary import summary
+from crawlproject.engine.signals import crawl_opened
+from crawlproject.errors import UserError
 from crawlproject.extractor import PageLinks
-from crawlproject.fetch.exchange import BodyPolicy
+from crawlproject.fetch import sample
+from crawlproject.fetch.content import Content
+from crawlproject.fetch.exchange import BodyPolicy, Exchange
 from crawlproject.fetch.guard import is_private_host
 from crawlproject.items import Page
 from crawlproject.outputs.mirror.journal import scratch_of
-from crawlproject.parse.parser import Document, Parser
+from crawlproject.parse.jobs import Context
 from crawlproject.policy import media, urls
 from crawlproject.policy.kinds import Role, State
 from crawlproject.spiders.defaults import apply_defaults
-from crawlproject.spiders.rules import describe_rules, follow_links
-from crawlproject.store.queue import Lease
+from crawlproject.spiders.dry_run import dry_run
+from crawlproject.spiders.rules import describe_rules, follow_links, take_link
+from crawlproject.store import graph
 
 INTERRUPTED = 130
 
@@ -60,7 +65,10 @@ class SiteSpider(CrawlSpider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         settings = crawler.settings
-        spider.options = read_options(spider.name, cls.preset, spider._arguments, settings)
+        domains = getattr(spider, "allowed_domains", None) or ()
+        if isinstance(domains, str):
+            raise UserError("allowed_domains must be a list of names")
+        spider.options = read_options(spider.name, cls.preset, spider._given(), settings, domains)
         if not settings.frozen:
             # Scrapy logs the settings that were changed.
             settings.set("HTTPAUTH_PASS", "", priority=settings.getpriority("HTTPAUTH_PASS") or 0)
@@ -71,7 +79,7 @@ class SiteSpider(CrawlSpider):
     @cached_property
     def may_go_private(self) -> bool:
         start = self.options.start
-        if self.settings.getbool("ALLOW_PRIVATE_ADDRESSES"):
+        if self.options.allow_private:
             return True
         return not start.startswith(sample.START) and is_private_host(urls.host_of(start))
 
@@ -86,22 +94,29 @@ class SiteSpider(CrawlSpider):
             self.rules is not SiteSpider.rules or type(self).parse_start_url is not SiteSpider.parse_start_url
         )
 
+    @property
+    def parse_context(self) -> Context:
+        return self.crawl.pool.context if self.crawl else Context(self.options.config())
+
     async def start(self) -> AsyncIterator[Any]:
         options = self.options
         if options.start_note:
             self.console.say(
                 f"No start was given, so this crawls {options.start_note}; choose one with -a start=URL"
             )
-        rules = describe_rules(self._rules) if self.needs_bodies else ""
         try:
-            self.crawl = Crawl(self.crawler, options, options.config(), self.console, rules)
+            self.crawl = Crawl(self.crawler, options, self.console, self._describe_rules())
         except Exception as error:
             self.console.error(describe(error, options))
             self.exit_status = 1
             raise CloseSpider("failed", error=True) from error
-        with self.crawl.guarded():
-            self.crawler.signals.send_catch_log(crawl_opened, crawl=self.crawl)
-        self.crawl.wake()
+        with self.crawl.control.guarded():
+            for _, result in self.crawler.signals.send_catch_log(
+                crawl_opened, crawl=self.crawl, dont_log=Exception
+            ):
+                if isinstance(result, Failure):
+                    result.raiseException()
+        self.crawl.control.wake()
         return
         yield
 
@@ -112,21 +127,21 @@ class SiteSpider(CrawlSpider):
             body_policy = BodyPolicy.NOTHING
         elif lease.roles & Role.SITEMAP:
             body_policy = BodyPolicy.MEMORY
+        elif crawl.tree:
+            body_policy = BodyPolicy.FILES
         else:
-            body_policy = (
-                BodyPolicy.FILES
-                if crawl.tree
-                else BodyPolicy.MEMORY
-                if self.needs_bodies
-                else BodyPolicy.PAGES
-            )
-        meta = crawl.asker.meta(lease.url, body_policy) | {
+            body_policy = BodyPolicy.MEMORY if self.needs_bodies else BodyPolicy.PAGES
+        meta = crawl.requester.meta(lease.url, body_policy) | {
             "attempt": attempt,
+            "purpose": crawl.processor.purpose(lease),
+            "host_delay": crawl.hosts[lease.origin].throttle.delay,
             "depth": lease.depth or 0,
             "rule": lease.rule,
         }
+        if self.needs_bodies and (rule := self._rule_of(attempt)):
+            meta |= {"link_text": graph.link_text(crawl.db, lease.id), "rule_name": rule.name}
         headers = {} if self.needs_bodies else requests.conditions(lease.etag, lease.modified)
-        if referrer := requests.referrer_for(lease.referrer, attempt.url):
+        if referrer := crawl.requester.referrer(lease.referrer, attempt.url):
             headers["Referer"] = referrer
         common: dict[str, Any] = {
             "callback": self.parse_page,
@@ -139,6 +154,10 @@ class SiteSpider(CrawlSpider):
                 request.headers.setdefault(name, value)
             return request
         return Request(attempt.url, headers=headers, meta=meta, **common)
+
+    def parse(self, response: Response, **cb_kwargs: Any) -> Any:
+        """What `scrapy parse` calls."""
+        return self.parse_page(response, **cb_kwargs)
 
     async def parse_page(self, response: Response, **cb_kwargs: Any) -> AsyncIterator[Any]:
         """Gives a request for each link that is new, then the page's item.
@@ -157,37 +176,25 @@ class SiteSpider(CrawlSpider):
         @returns items 1 1
         """
         crawl, attempt = self.crawl, response.meta.get("attempt")
-        if crawl is None or attempt is None:
-            attempt = response.meta["attempt"] = self._read_alone(response)
+        if crawl and attempt:
+            outputs = self._outputs(crawl, attempt, response, cb_kwargs)
         else:
-            with crawl.guarded():
-                await crawl.classifier.answer(attempt, response)
-            if attempt.state in (None, State.QUEUED):
-                crawl.settle(attempt)
-                return
-        rule = self._rule_of(attempt)
-        if attempt.parsed.links or (self.needs_bodies and attempt.state == State.DONE):
-            for request in self._follow(response, attempt, rule):
-                yield request
-        yield Page.of(attempt)
-        if self.needs_bodies and attempt.state == State.DONE and (rule or attempt.lease.roles & Role.START):
-            callback = cast("Any", rule.callback if rule else self.parse_start_url)
-            arguments = (rule.cb_kwargs if rule else {}) | cb_kwargs
-            async for output in self.parse_with_rules(response, callback, arguments, follow=False):
-                yield output
+            outputs = self._dry_outputs(response, cb_kwargs)
+        async for output in outputs:
+            yield output
 
     async def parse_failure(self, failure: Failure) -> AsyncIterator[Any]:
         crawl, attempt = self.crawl, cast("Any", failure).request.meta["attempt"]
         assert crawl
         assert failure.value
-        if crawl.stopping:
+        if crawl.control.stopping:
             return
-        with crawl.guarded():
-            await crawl.classifier.error(attempt, failure.value)
+        with crawl.control.guarded():
+            await crawl.processor.error(attempt, failure.value)
         if attempt.state in (None, State.QUEUED):
-            crawl.settle(attempt)
+            crawl.record(attempt)
             return
-        yield Page.of(attempt)
+        yield Page.of(attempt, self.options.query)
         if rule := self._rule_of(attempt):
             async for output in self._handle_failure(failure, cast("Any", rule.errback)):
                 yield output
@@ -198,45 +205,95 @@ class SiteSpider(CrawlSpider):
             return
         await crawl.close()
         self.console.end_progress(complete=crawl.complete)
-        if crawl.start_answered:
-            with crawl.guarded():
-                for line in summary(crawl):
+        if crawl.site.start_answered:
+            with crawl.control.guarded():
+                for line in _summary(crawl):
                     self.console.say(line)
         crawl.release()
-        if crawl.problems or not crawl.complete:
+        problems, resumable = crawl.control.problems, crawl.site.start_answered and not crawl.complete
+        resume = ". The same command resumes the crawl." if resumable else ""
+        if not (problems or crawl.complete):
+            if reason.startswith("closespider_"):
+                self.console.say(f"Reached {reason.upper()}{resume}")
+                return
+            problems = [f"interrupted ({reason})"]
+        if problems:
             self.exit_status = INTERRUPTED if reason == "shutdown" else 1
             self.crawler.stats.set_value("crawl/failed", True)
-        resume = (
-            ". The same command resumes the crawl." if crawl.start_answered and not crawl.complete else ""
-        )
-        for problem in crawl.problems or ([] if crawl.complete else [f"interrupted ({reason})"]):
+        for problem in problems:
             self.console.error(problem + resume)
+
+    async def _outputs(
+        self, crawl: Crawl, attempt: Attempt, response: Response, cb_kwargs: dict[str, Any]
+    ) -> AsyncIterator[Any]:
+        with crawl.control.guarded():
+            exchange = crawl.requester.exchange_of(response)
+            await crawl.processor.response(attempt, exchange, _parsed_on_cluster(response, exchange))
+        if attempt.state in (None, State.QUEUED) or crawl.control.broken:
+            crawl.record(attempt)
+            return
+        rule, content = self._rule_of(attempt), attempt.content
+        if content and content.media_type in media.PAGES and (rule is None or rule.follow):
+            for request in follow_links(
+                self._rules, rule, response, self.options.query, crawl.frontier.is_page, self._link_request
+            ):
+                yield request
+        yield Page.of(attempt, self.options.query)
+        if self.needs_bodies and content and (rule or attempt.lease.roles & Role.START):
+            callback = cast("Any", rule.callback if rule else self.parse_start_url)
+            arguments = (rule.cb_kwargs if rule else {}) | cb_kwargs
+            async for output in self.parse_with_rules(response, callback, arguments, follow=False):
+                yield output
+
+    async def _dry_outputs(self, response: Response, cb_kwargs: dict[str, Any]) -> AsyncIterator[Any]:
+        """For a response from outside the frontier. It gives only the links that a crawl would fetch."""
+        async with dry_run(self.crawler, self.options, self._describe_rules(), response) as (crawl, attempt):
+            response.meta["attempt"] = attempt
+            if (rule := response.meta.get("rule")) is not None:
+                attempt.lease = attempt.lease._replace(rule=rule)
+            outputs = [it async for it in self._outputs(crawl, attempt, response, cb_kwargs)]
+            links = [take_link(it, self.options.query) for it in outputs]
+            crawl.record(attempt)
+            entries = [crawl.frontier.find(url) if url else None for url in links]
+        for output, entry in zip(outputs, entries, strict=True):
+            if entry is None or entry.state == State.QUEUED:
+                yield output
+
+    def _given(self) -> dict[str, str]:
+        """The arguments, with the start from `start_urls` if none is given."""
+        starts = [self.start_urls] if isinstance(self.start_urls, str) else list(self.start_urls)
+        if len(starts) > 1 and "start" not in self._arguments:
+            raise UserError("start_urls may hold one URL")
+        return ({"start": starts[0]} if starts else {}) | self._arguments
+
+    def _describe_rules(self) -> str:
+        return describe_rules(self._rules) if self.needs_bodies else ""
 
     def _rule_of(self, attempt: Attempt) -> Rule | None:
         index = attempt.lease.rule
-        return None if index is None else self._rules[index]
-
-    def _follow(self, response: Response, attempt: Attempt, own: Rule | None) -> Iterator[Request]:
-        if attempt.media_type in media.PAGES and (own is None or own.follow):
-            is_known = self.crawl.frontier.is_page if self.crawl else lambda _: False
-            yield from follow_links(
-                self._rules, own, response, self.options.query, is_known, self._link_request
-            )
+        return self._rules[index] if index is not None and index < len(self._rules) else None
 
     def _link_request(self, rule: int, link: Link) -> Request:
         return Request(
             link.url, self.parse_page, meta={"verbatim_url": True, "rule": rule, "link_text": link.text}
         )
 
-    def _read_alone(self, response: Response) -> Attempt:
-        """For a response that did not come from the frontier: a contract's, or a test's."""
-        url = self.options.query.clean(urls.typed_url(response.url))
-        attempt = Attempt(
-            Lease(0, url, urls.origin_of(url), depth=0), state=State.DONE, status=response.status
-        )
-        content_type = requests.header(response, "Content-Type")
-        attempt.media_type = media.media_type(content_type, url, response.body[:512])
-        if attempt.media_type in media.PAGES:
-            document = Document(url, response.body, content_type, attempt.media_type)
-            attempt.parsed = Parser(self.options.config()).parse(document, {})
-        return attempt
+
+def _parsed_on_cluster(response: Response, exchange: Exchange) -> Content | None:
+    """What a worker made of the response, unless a middleware has changed that since."""
+    content: Content | None = response.meta.get("content")
+    if content is None:
+        return None
+    sent: Exchange = response.meta["exchange"]
+    is_same = (sent.url, sent.body, sent.content_type) == (exchange.url, exchange.body, exchange.content_type)
+    return content if is_same else None
+
+
+def _summary(crawl: Crawl) -> Iterator[str]:
+    verb = "Stopped at" if not crawl.complete else "Updated:" if crawl.is_update else "Done:"
+    seconds = time.monotonic() - crawl.began
+    yield summary.headline(crawl.db, crawl.options, verb, crawl.recorder.unchanged, seconds)
+    if crawl.complete:
+        yield from summary.details(crawl.db, crawl.options, crawl.control.notes, is_update=crawl.is_update)
+    else:
+        yield from (note for note in crawl.control.notes if note.startswith("Open "))

@@ -3,9 +3,10 @@
 from typing import Any
 
 from scrapy.settings import BaseSettings
-from scrapy.settings.default_settings import FEED_EXPORTERS_BASE
+from scrapy.settings.default_settings import EXTENSIONS_BASE, FEED_EXPORTERS_BASE
 
 from crawlproject import __version__
+from crawlproject.policy import limits
 
 _BOSTON_UNIVERSITIES = (
     "babson.edu bc.edu bentley.edu berklee.edu brandeis.edu bu.edu emerson.edu emmanuel.edu harvard.edu"
@@ -53,17 +54,22 @@ DEFAULTS: dict[str, Any] = {
     "DOWNLOAD_DELAY_JITTER": 0,
     "DOWNLOAD_TIMEOUT": 30,
     "DOWNLOAD_MAXSIZE": 0,
-    # The dispatcher bounds the answers in memory, and does not wait for the garbage collector.
+    # The dispatcher bounds the responses in memory, and does not wait for the garbage collector.
     "RESPONSE_MAX_ACTIVE_SIZE": 0,
     "RETRY_EXCEPTIONS": ["crawlproject.fetch.errors.NetworkError"],
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "LOG_FORMATTER": "crawlproject.logs.LogFormatter",
     "FEED_EXPORTERS_BASE": FEED_EXPORTERS_BASE | {"csv": "crawlproject.feeds.TextCsvExporter"},
+    "EXTENSIONS_BASE": EXTENSIONS_BASE
+    | {"scrapy.extensions.throttle.AutoThrottle": None, "crawlproject.autothrottle.AutoThrottle": 0},
+    "REFERRER_POLICY": "strict-origin-when-cross-origin",
+    "URLLENGTH_LIMIT": limits.URL_LENGTH,
     "SCHEDULER": "crawlproject.scheduler.FrontierScheduler",
-    "ITEM_PROCESSOR": "crawlproject.pipelines.manager.SettlingPipelines",
+    "ITEM_PROCESSOR": "crawlproject.pipelines.manager.RecordingPipelines",
     # Ours go in the _BASE settings, so that a user's own components add to them.
     "ITEM_PIPELINES_BASE": {
         "crawlproject.pipelines.mirror.MirrorPipeline": 800,
+        "crawlproject.pipelines.store.StorePipeline": 805,
         "crawlproject.pipelines.levels.LevelsPipeline": 810,
         "crawlproject.pipelines.neo4j.Neo4jPipeline": 820,
     },
@@ -74,7 +80,7 @@ DEFAULTS: dict[str, Any] = {
         "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": 600,
         "crawlproject.middlewares.cookies.CookiesMiddleware": 700,
         "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
-        "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900,
+        "crawlproject.middlewares.httpcache.HttpCacheMiddleware": 900,
         "crawlproject.middlewares.politeness.PolitenessMiddleware": 950,
     },
     "SPIDER_MIDDLEWARES_BASE": {

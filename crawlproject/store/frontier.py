@@ -1,4 +1,4 @@
-"""Every URL seen, and its true depth: references add up, the gate judges, and shorter routes spread."""
+"""Every URL seen, and its true depth: references add up, admission judges, and shorter routes spread."""
 
 from collections import Counter, deque
 from collections.abc import Iterable
@@ -77,17 +77,27 @@ def _or_far(depth: int | None) -> int:
     return _FAR if depth is None else depth
 
 
+def _is_taken(roles: int) -> bool:
+    return bool(roles & Role.PAGE and roles & (Role.LINKED | Role.START))
+
+
 class Frontier:
     def __init__(self, database: Database, admission: Admission) -> None:
         self.admission = admission
         self._db = database
+        self.reload()
+
+    def reload(self) -> None:
+        """Forget what is kept in memory, after the table has been changed from outside."""
+        database = self._db
         self.counts = Counter(dict(database.execute("SELECT state, count(*) FROM urls GROUP BY state")))
         queued = database.execute("SELECT DISTINCT origin FROM urls WHERE state = 'queued'")
         self.touched: set[str] = {origin for (origin,) in queued}  # origins whose queue has changed
-        self.refused: list[tuple[int, str]] = []  # id and cause of what failed at the gate
+        self.refused: list[tuple[int, str]] = []  # id and cause of what admission made fail
+        self.ruled_late: list[int] = []  # fetched before any rule took a link to them
         self.banned: dict[str, int] = dict(database.execute("SELECT * FROM traps WHERE same_as NOT NULL"))
         # By spelling: id, roles, depth, priority, tie and hops. Within a run these only get better, so
-        # a claim that does not beat them changes nothing, and most links stop here.
+        # a discovery that does not beat them changes nothing, and most links stop here.
         self._seen: dict[str, tuple[int, int, int, int, int, int]] = {}
         self._to_spread: deque[int] = deque()
 
@@ -96,12 +106,18 @@ class Frontier:
         assert entry
         return entry
 
+    def find(self, url: str) -> Entry | None:
+        return self._find("key = ?", urls.identity(url))
+
+    def transient_failures(self) -> list[int]:
+        return self._db.column("SELECT id FROM urls WHERE state = 'failed' AND transient")
+
     def is_page(self, url: str) -> bool:
         """Whether a link to this URL was taken before."""
         if seen := self._seen.get(url):
-            return bool(seen[1] & Role.PAGE)
+            return _is_taken(seen[1])
         row = self._db.execute(_SEEN, (urls.identity(url),)).fetchone()
-        if row is None or not row[2] & Role.PAGE:
+        if row is None or not _is_taken(row[2]):
             return False
         if row[0] == url:  # the link is about to be offered, and need not be looked up again
             self._remember(url, row[1:])
@@ -117,7 +133,7 @@ class Frontier:
         targets = self._follow(self.entry(source_id), refs)
         self._db.execute("DELETE FROM refs WHERE src = ?", (source_id,))
         self._db.executemany(
-            "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            "INSERT INTO refs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (src, kind, dst) DO UPDATE"
             " SET priority = min(priority, excluded.priority)",
             [
                 (source_id, ref[0], target, ref[2], ref[3], ref[4])
@@ -253,6 +269,8 @@ class Frontier:
             self._rejudge(entry, url, discovery, verdict)
         else:
             self._db.execute(_REDISCOVER, (url, *discovery, int(verdict.node), int(verdict.page), entry.id))
+            if old.roles & Role.LISTED and old.rule is None and discovery.rule is not None:
+                self.ruled_late.append(entry.id)
             nearer = discovery.depth != old.depth or verdict.page != entry.page
             if entry.state == State.REDIRECT or (entry.live and nearer):
                 self._to_spread.append(entry.id)

@@ -12,6 +12,10 @@ def index_referrers(db: Database) -> None:
     db.execute("CREATE INDEX IF NOT EXISTS refs_by_target ON refs (dst, kind)")
 
 
+def drop_referrer_index(db: Database) -> None:
+    db.execute("DROP INDEX IF EXISTS refs_by_target")
+
+
 def count_in_degrees(db: Database) -> None:
     index_referrers(db)
     db.execute("CREATE TEMP TABLE counted (id INTEGER PRIMARY KEY)")
@@ -74,3 +78,23 @@ def linking_page(db: Database, url_id: int) -> str | None:
             return row[1] if row else None
         url_id = row[0]
     return None
+
+
+def parsed_as(db: Database, url_id: int) -> tuple[str, str, int]:
+    """A URL, its key, and the version of the parser that found its references."""
+    url, key, parser = db.execute("SELECT url, key, parser FROM urls WHERE id = ?", (url_id,)).fetchone()
+    return url, key, parser
+
+
+def link_text(db: Database, url_id: int) -> str:
+    """The text of the link by which a URL, or the redirect that leads to it, was reached."""
+    for _ in range(limits.REDIRECTS + 2):
+        row = db.execute(
+            "SELECT src, kind, text FROM urls JOIN refs ON src = referrer AND dst = id"
+            f" WHERE id = ? AND kind IN ({Kind.LINK}, {Kind.REDIRECT}) ORDER BY kind",
+            (url_id,),
+        ).fetchone()
+        if row is None or row[1] == Kind.LINK:
+            return row[2] if row else ""
+        url_id = row[0]
+    return ""

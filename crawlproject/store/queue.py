@@ -26,14 +26,21 @@ class Lease(NamedTuple):
     page: bool = True
     budgeted: bool = True
     check_only: bool = False
-    # From its last good answer, if it had one:
+    # From its last good response, if it had one:
     media_type: str | None = None
     size: int | None = None
     title: str | None = None
-    wall: bytes | None = None
     etag: str | None = None
     modified: str | None = None
+    digest: bytes | None = None
+    signature: bytes | None = None
+    parser: int = 0
+    run: int = 0
+    gone: bool = False
+    # From other rows:
     referrer: str | None = None
+    file: str | None = None
+    wanted: str | None = None  # the name that it asked for when it got that file
 
 
 class Queue:
@@ -51,8 +58,9 @@ class Queue:
         for name, indexed in indexes.items():
             database.execute(f"CREATE INDEX IF NOT EXISTS {name} ON urls ({indexed}) WHERE state = 'queued'")
         self._head = (
-            f"SELECT {columns}, {', '.join(Lease._fields[:-1])},"
-            " (SELECT url FROM urls AS page WHERE page.id = urls.referrer)"
+            f"SELECT {columns}, {', '.join(Lease._fields[:-3])},"
+            " (SELECT url FROM urls AS page WHERE page.id = urls.referrer),"
+            " (SELECT path FROM files WHERE id = urls.id), (SELECT wanted FROM files WHERE id = urls.id)"
             f" FROM urls WHERE state = 'queued' AND origin = ? ORDER BY {columns} LIMIT 1"
         )
         self._worst = (

@@ -1,4 +1,5 @@
--- Format 1. docs/store.md describes it; core/kinds.py names the numbers and words.
+-- Format 2. docs/store.md describes it; policy/kinds.py names the numbers and words.
+-- migrations.py adds new tables and columns to an earlier format, so a new NOT NULL column needs a default.
 
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -17,7 +18,7 @@ CREATE TABLE urls (
     hops INTEGER NOT NULL,              -- redirects in a row that led to it
     rule INTEGER,                       -- the spider's rule that took it
     referrer INTEGER,
-    -- The gate's verdict, and then the outcome:
+    -- Admission's verdict, and then the outcome:
     state TEXT NOT NULL,
     reason TEXT NOT NULL,
     node INTEGER NOT NULL,
@@ -28,17 +29,51 @@ CREATE TABLE urls (
     transient INTEGER NOT NULL DEFAULT 0,   -- it failed in a way that may pass
     live INTEGER NOT NULL DEFAULT 0,        -- its rows in refs count in this run
     in_degree INTEGER NOT NULL DEFAULT 0,   -- counted when the crawl ends
-    -- From its last good answer, in this run or an earlier one:
+    -- From its last good response, in this run or an earlier one:
     media_type TEXT,
     size INTEGER,
     title TEXT,
     score INTEGER,
-    wall BLOB,
     etag TEXT,
-    modified TEXT
+    modified TEXT,
+    heading TEXT,
+    description TEXT,
+    canonical TEXT,
+    robots TEXT,
+    digest BLOB,                        -- SHA-256 of the server's bytes; NULL if they were not read
+    content_digest BLOB,                -- of a page; see policy/signatures.py
+    signature BLOB,                     -- equal for two URLs that give one response
+    parser INTEGER NOT NULL DEFAULT 0,  -- the version that parsed it; 0 if options have changed since
+    run INTEGER NOT NULL DEFAULT 0,     -- the last run that took the response as valid
+    gone INTEGER NOT NULL DEFAULT 0     -- the server has said 404 or 410 since
 );
 
--- What each document referred to in its last good answer, and where a redirect leads.
+-- A row for the first crawl and for each update.
+CREATE TABLE runs (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, began TEXT NOT NULL, ended TEXT);
+
+-- The digest of a URL's bytes, in each run in which they changed.
+CREATE TABLE versions (
+    id INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    PRIMARY KEY (id, run)
+) WITHOUT ROWID;
+
+-- URLs whose responses in this update were held back. `signature` is what several of them gave.
+CREATE TABLE held (id INTEGER PRIMARY KEY, cause TEXT NOT NULL, signature BLOB);
+
+-- For each response that replaced another in this update, a half of the new signature and of the old one.
+CREATE TABLE replacements (
+    new BLOB NOT NULL,
+    id INTEGER NOT NULL,
+    old BLOB NOT NULL,
+    PRIMARY KEY (new, id)
+) WITHOUT ROWID;
+
+-- What the last update changed. `other` is a link's target, or where a page has moved to.
+CREATE TABLE changes (kind TEXT NOT NULL, id INTEGER NOT NULL, other INTEGER);
+
+-- What each document referred to in its last good response, and where a redirect leads.
 CREATE TABLE refs (
     src INTEGER NOT NULL,
     kind INTEGER NOT NULL,
@@ -49,7 +84,7 @@ CREATE TABLE refs (
     PRIMARY KEY (src, kind, dst)
 ) WITHOUT ROWID;
 
--- The mirror. `id` is the URL's, or 0 for the landing page.
+-- The mirror. `id` is the URL's, 0 for the landing page, or below 0 for another file that the crawler made up.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
     path TEXT NOT NULL,
@@ -65,7 +100,12 @@ CREATE TABLE files (
 );
 
 -- Changes to the mirror folder that are committed and perhaps not made yet. No `staged` means: remove.
-CREATE TABLE moves (id INTEGER PRIMARY KEY, staged TEXT, path TEXT NOT NULL);
+CREATE TABLE moves (
+    id INTEGER PRIMARY KEY,
+    staged TEXT,
+    path TEXT NOT NULL,
+    preserve INTEGER NOT NULL DEFAULT 0 -- the file that is there now goes to the history
+);
 
 CREATE TABLE likenesses (
     fingerprint BLOB PRIMARY KEY,

@@ -1,6 +1,6 @@
 """The same crawl on a Dask cluster: workers fetch and read, and all else stays with the coordinator.
 
-    handler -> extension -> batches -> connection ~ Dask ~ worker -> errand
+    handler -> extension -> batches -> connection ~ Dask ~ worker -> task
 
 Workers import this package, so it imports neither Scrapy nor Dask itself.
 """
@@ -22,6 +22,5 @@ def use_cluster(settings: BaseSettings) -> None:
     for name, added in (
         ("DOWNLOAD_HANDLERS", handlers),
         ("EXTENSIONS_BASE", {f"{__name__}.extension.Cluster": 0}),
-        ("DOWNLOADER_MIDDLEWARES_BASE", {f"{__name__}.middleware.ChangedResponseMiddleware": 0}),
     ):
         settings.set(name, settings.getdict(name) | added, priority="cmdline")

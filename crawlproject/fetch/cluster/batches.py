@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from crawlproject.fetch.cluster.connection import ClusterError, Connection
-from crawlproject.fetch.cluster.messages import Access, Job, Order, Outcome, Undone, pack
+from crawlproject.fetch.cluster.messages import Job, Order, Outcome, Undone, pack
+from crawlproject.fetch.options import ClientOptions
 from crawlproject.parse.jobs import Context
 
 BATCH = 32
@@ -20,8 +21,8 @@ _Waiting = list[tuple[Job, asyncio.Future[Outcome]]]
 
 
 class Batches:
-    def __init__(self, connection: Connection, access: Access, context: Callable[[], Context]) -> None:
-        self._connection, self._access, self._context = connection, access, context
+    def __init__(self, connection: Connection, client: ClientOptions, context: Callable[[], Context]) -> None:
+        self._connection, self._client, self._context = connection, client, context
         self._crawl = uuid.uuid4().hex
         self._numbers = itertools.count()
         self._packed: tuple[Context | None, bytes] = None, b""
@@ -78,7 +79,7 @@ class Batches:
         assert self._opening
         await self._opening
         left = {place: outcome for place, (_, outcome) in enumerate(batch)}
-        collect = Order(self._crawl, self._access, next(self._numbers))
+        collect = Order(self._crawl, self._client, next(self._numbers))
         order = replace(collect, jobs=[job for job, _ in batch], context=self._packed_context())
         worker = None
         while left:

@@ -3,28 +3,43 @@
 import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, Self, cast
 from weakref import WeakValueDictionary
 
 from scrapy import signals
+from scrapy.crawler import Crawler
 
-from crawlproject.component import Component
+from crawlproject.console import Console
 from crawlproject.errors import UserError
-from crawlproject.fetch.cluster.messages import Access
+from crawlproject.fetch.handler import client_options
 from crawlproject.parse.jobs import Context
-from crawlproject.spiders.base import SiteSpider
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-fA-F:.]+\]):\d{1,5}")
 
 
-class Cluster(Component):
-    def __init__(self, spider: SiteSpider) -> None:
-        super().__init__(spider)
+class ClusterSpider(Protocol):
+    """What the cluster needs to know of the spider."""
+
+    console: Console
+    may_go_private: bool
+    needs_bodies: bool
+    parse_context: Context
+
+
+class Cluster:
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self.spider = spider = cast("ClusterSpider", crawler.spider)
         try:
             from crawlproject.fetch.cluster.batches import Batches
             from crawlproject.fetch.cluster.connection import Connection, quieten_dask
         except ModuleNotFoundError as error:
             raise UserError('DASK_SCHEDULER needs Dask: install it with pip install ".[cluster]"') from error
-        settings = spider.settings
+        settings = crawler.settings
         address, patience = str(settings["DASK_SCHEDULER"]), settings.getfloat("OUTAGE_PATIENCE")
         if not _ADDRESS.fullmatch(address):
             raise UserError(f"DASK_SCHEDULER must be like tcp://host:8786 or tls://host:8786, not {address}")
@@ -45,16 +60,12 @@ class Cluster(Component):
         # Scrapy builds its components within the event loop, and cannot wait for them.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(asyncio.run, check()).result()
-        access = Access(spider.may_go_private, settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"))
-        self.batches = Batches(Connection(address, patience), access, self._context)
+        client = client_options(settings, spider.may_go_private)
+        self.batches = Batches(Connection(address, patience), client, lambda: spider.parse_context)
         self.turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()  # by download slot
         self.stood_in = False
-        spider.crawler.signals.connect(self._close, signals.spider_closed)
-
-    def _context(self) -> Context:
-        crawl = self.spider.crawl
-        return crawl.pool.context if crawl else Context(self.spider.options.config())
+        crawler.signals.connect(self._close, signals.spider_closed)
 
     async def _close(self) -> None:
-        self.spider.crawler.stats.set_value("cluster/tasks", self.batches.tasks_sent)
+        self._crawler.stats.set_value("cluster/tasks", self.batches.tasks_sent)
         await self.batches.close()

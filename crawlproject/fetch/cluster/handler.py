@@ -5,14 +5,12 @@ import asyncio
 from scrapy import Request
 from scrapy.crawler import Crawler
 
-from crawlproject.engine.crawl import describe
 from crawlproject.fetch.cluster.extension import Cluster
-from crawlproject.fetch.cluster.messages import Fetched, Job, Outcome, Page, Undone
+from crawlproject.fetch.cluster.messages import Fetched, Job, Undone
 from crawlproject.fetch.errors import FetchError, UnreachableError
 from crawlproject.fetch.exchange import Exchange, HttpRequest
 from crawlproject.fetch.handler import HttpHandler
-from crawlproject.policy import names, urls
-from crawlproject.policy.kinds import Role
+from crawlproject.policy import urls
 
 _REPEATABLE = frozenset({"GET", "HEAD"})
 _WORKERS_TRIED = 3
@@ -23,7 +21,7 @@ class ClusterHandler(HttpHandler):
         super().__init__(crawler)
         cluster, settings = crawler.get_extension(Cluster), crawler.settings
         assert cluster
-        self._cluster, self._site_spider = cluster, cluster.spider
+        self._cluster = cluster
         self._needs_bodies = bool(
             cluster.spider.needs_bodies
             or settings.getbool("HTTPCACHE_ENABLED")
@@ -31,25 +29,25 @@ class ClusterHandler(HttpHandler):
             or settings["SPIDER_MIDDLEWARES"]
         )
 
-    async def fetch(self, request: Request, ask: HttpRequest) -> Exchange:
-        request.meta.pop("parsed_ahead", None)
-        slot = request.meta.get("download_slot") or urls.host_of(ask.url)
+    async def fetch(self, request: Request, outgoing: HttpRequest) -> Exchange:
+        request.meta.pop("content", None)
+        slot = request.meta.get("download_slot") or urls.host_of(outgoing.url)
         delay = self._delay(request, slot)
         if not delay:
-            return await self._fetch_anywhere(request, ask, 0)
+            return await self._fetch_anywhere(request, outgoing, 0)
         # Requests that leave here a delay apart may start together, so each waits for the last one's end.
         turn = self._cluster.turns.setdefault(slot, asyncio.Lock())
         await turn.acquire()
         try:
-            return await self._fetch_anywhere(request, ask, delay)
+            return await self._fetch_anywhere(request, outgoing, delay)
         finally:
             asyncio.get_running_loop().call_later(delay, turn.release)
 
-    async def _fetch_anywhere(self, request: Request, ask: HttpRequest, delay: float) -> Exchange:
-        job = Job(ask, self._page(request), paced=delay > 0)
+    async def _fetch_anywhere(self, request: Request, outgoing: HttpRequest, delay: float) -> Exchange:
+        job = Job(outgoing, request.meta.get("purpose"), self._needs_bodies, paced=delay > 0)
         outcome = None
-        for _ in range(_WORKERS_TRIED if ask.method in _REPEATABLE else 0):
-            outcome = await self._on_cluster(job)
+        for _ in range(_WORKERS_TRIED if outgoing.method in _REPEATABLE else 0):
+            outcome = await self._cluster.batches.run(job)
             if isinstance(outcome, Fetched):
                 return self._deliver(request, outcome)
             if isinstance(outcome, UnreachableError):
@@ -59,51 +57,24 @@ class ClusterHandler(HttpHandler):
             await asyncio.sleep(delay)
             if outcome is Undone.TOO_LARGE:
                 break
-        answer = await super().fetch(request, ask)
+        exchange = await super().fetch(request, outgoing)
         self.crawler.stats.inc_value("cluster/fetched_by_coordinator")
         if isinstance(outcome, UnreachableError) and not self._cluster.stood_in:
             self._cluster.stood_in = True
-            self._site_spider.console.say(
-                f"A worker cannot reach {urls.authority_of(ask.url)} ({outcome});"
+            self._cluster.spider.console.say(
+                f"A worker cannot reach {urls.authority_of(outgoing.url)} ({outcome});"
                 " the coordinator fetches what workers cannot."
             )
-        return answer
-
-    async def _on_cluster(self, job: Job) -> Outcome:
-        try:
-            return await self._cluster.batches.run(job)
-        except Exception as error:
-            # A crawl that is stopping records no failures, so the URL waits for the next run.
-            crawl = self._site_spider.crawl
-            if crawl and not crawl.stopping:
-                crawl.stop(describe(error, crawl.options))
-            raise FetchError(str(error)) from None
+        return exchange
 
     def _deliver(self, request: Request, fetched: Fetched) -> Exchange:
         stats = self.crawler.stats
         stats.inc_value("cluster/fetched_by_workers")
-        stats.inc_value("cluster/body_bytes_returned", len(fetched.answer.body))
-        if fetched.parsed_ahead:
-            request.meta.update(
-                parsed_ahead=fetched.parsed_ahead, read_from=(request.url, fetched.answer.body)
-            )
-        return fetched.answer
+        stats.inc_value("cluster/body_bytes_returned", len(fetched.exchange.body))
+        request.meta["content"] = fetched.content
+        return fetched.exchange
 
     def _delay(self, request: Request, slot_name: str) -> float:
         """The longer of Scrapy's, from the user's settings, and the frontier's, from robots.txt."""
         slot = self.crawler.engine.downloader.slots.get(slot_name)
-        crawl, attempt = self._site_spider.crawl, request.meta.get("attempt")
-        asked = crawl.dispatcher.host(attempt.lease.origin).throttle.delay if crawl and attempt else 0
-        return max(slot.delay if slot else 0, asked)
-
-    def _page(self, request: Request) -> Page | None:
-        crawl, attempt = self._site_spider.crawl, request.meta.get("attempt")
-        if not (crawl and attempt):
-            return None
-        lease, key, kept_names = attempt.lease, None, {}
-        if crawl.tree and lease.roles != Role.SITEMAP:
-            key = urls.identity(lease.url)
-            if lease.media_type:
-                wanted = names.file_name(key, lease.media_type, crawl.config.scope.site)
-                kept_names[wanted] = crawl.tree.path_of(lease.id, wanted) or wanted
-        return Page(request.url, key, kept_names, bool(lease.roles & Role.SITEMAP), self._needs_bodies)
+        return max(slot.delay if slot else 0.0, float(request.meta.get("host_delay", 0)))

@@ -6,38 +6,23 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from crawlproject.fetch.content import Content, Purpose
 from crawlproject.fetch.errors import FetchError
 from crawlproject.fetch.exchange import Exchange, HttpRequest
-from crawlproject.parse.jobs import ParsedAhead
-
-
-class Access(NamedTuple):
-    """How the workers of one crawl reach the web."""
-
-    allow_private: bool
-    verify: bool
-
-
-class Page(NamedTuple):
-    """What a worker must know of a URL from the frontier to read its answer."""
-
-    url: str  # as the response will have it
-    key: str | None  # its identity, if it belongs in the mirror
-    kept_names: dict[str, str]  # the file that an earlier run gave it, by the name that it asked for
-    is_sitemap: bool
-    needs_body: bool
+from crawlproject.fetch.options import ClientOptions
 
 
 class Job(NamedTuple):
-    ask: HttpRequest
-    page: Page | None  # without one, the answer comes back whole and unread
+    request: HttpRequest
+    purpose: Purpose | None  # without one, the response comes back whole and unparsed
+    needs_body: bool
     # Dask replays a lost task at once, which would break the host's delay.
     paced: bool
 
 
 class Fetched(NamedTuple):
-    answer: Exchange
-    parsed_ahead: ParsedAhead | None = None
+    exchange: Exchange
+    content: Content | None = None
 
 
 class Undone(Enum):
@@ -53,7 +38,7 @@ class Order:
     """The first order for a batch brings its jobs. Later ones collect what was not ready."""
 
     crawl: str
-    access: Access
+    client: ClientOptions
     batch: int
     jobs: list[Job] = field(default_factory=list)
     context: bytes = b""  # packed once for many batches

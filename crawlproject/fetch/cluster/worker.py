@@ -46,7 +46,7 @@ class _Station:
 
     def __init__(self, order: Order) -> None:
         self._crawl = order.crawl
-        self._client = Client(allow_private=order.access.allow_private, verify=order.access.verify)
+        self._client = Client(order.client)
         # Reading in another process keeps it out of the latencies, and lets a bad page fail alone.
         self._pool = Pool(_unpack_context(order.context))
         self._batches: dict[int, dict[asyncio.Task[Outcome], int]] = {}

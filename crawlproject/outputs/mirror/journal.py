@@ -5,7 +5,10 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from crawlproject.files import sha256_of
+from crawlproject.store import files
 from crawlproject.store.database import Database
+from crawlproject.store.files import Move
 from crawlproject.store.location import FOLDER
 
 
@@ -13,9 +16,22 @@ def scratch_of(root: Path) -> str:
     return str(root / FOLDER / "scratch")
 
 
+def history_of(root: Path) -> Path:
+    """The folder of replaced and removed files, each named by its SHA-256."""
+    return root / FOLDER / "history"
+
+
+def duplicate(source: str | Path, target: str | Path) -> None:
+    """Give a file a second name, or on a disk without hard links a copy."""
+    try:
+        os.link(source, target)
+    except OSError:
+        os.replace(shutil.copy2(source, f"{target}.part"), target)
+
+
 class Journal:
     def __init__(self, db: Database, root: Path) -> None:
-        self._db, self._root = db, str(root)
+        self._db, self._root, self._history = db, str(root), history_of(root)
         self.scratch = scratch_of(root)
 
     def recover(self) -> None:
@@ -27,39 +43,50 @@ class Journal:
     def clear_scratch(self) -> None:
         shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def move(self, staged: str, path: str) -> None:
-        self._db.execute("INSERT INTO moves (staged, path) VALUES (?, ?)", (os.path.basename(staged), path))
+    def move(self, staged: str, path: str, *, preserve: bool = False) -> None:
+        """With `preserve`, the file that it replaces goes to the history."""
+        files.add_move(self._db, Move(os.path.basename(staged), path, preserve))
 
-    def remove(self, path: str) -> None:
-        self._db.execute("INSERT INTO moves (path) VALUES (?)", (path,))
-
-    def cancel_move(self, path: str) -> None:
-        self._db.execute("DELETE FROM moves WHERE path = ? AND staged NOT NULL", (path,))
+    def remove(self, path: str, *, preserve: bool = False) -> None:
+        files.cancel_move(self._db, path)
+        files.add_move(self._db, Move(None, path, preserve))
 
     def carry_out(self) -> None:
         """Call this right after a commit."""
-        changes = self._db.execute("SELECT staged, path FROM moves ORDER BY id").fetchall()
-        removals = [f"{self._root}/{path}" for staged, path in changes if staged is None]
-        if removals:
-            for path in removals:
-                with suppress(FileNotFoundError, NotADirectoryError):
-                    os.unlink(path)
-                with suppress(OSError):
-                    os.removedirs(os.path.dirname(path))
+        moves = files.pending_moves(self._db)
+        if removals := [move for move in moves if move.staged is None]:
+            for move in removals:
+                self._remove(move)
             # A move may be done twice, but a removal must not be once another file has the name.
-            self._db.execute("DELETE FROM moves WHERE staged IS NULL")
+            files.clear_moves(self._db, removals_only=True)
             self._db.commit()
-        for staged, path in changes:
-            if staged is not None:
-                _put(f"{self.scratch}/{staged}", f"{self._root}/{path}")
-        if changes:
-            self._db.execute("DELETE FROM moves")
+        for move in moves:
+            if move.staged is not None:
+                self._put(move)
+        if moves:
+            files.clear_moves(self._db)
 
+    def _remove(self, move: Move) -> None:
+        path = f"{self._root}/{move.path}"
+        if move.preserve:
+            self._preserve(path)
+        with suppress(FileNotFoundError, NotADirectoryError):
+            os.unlink(path)
+        with suppress(OSError):
+            os.removedirs(os.path.dirname(path))
 
-def _put(staged: str, path: str) -> None:
-    try:
-        os.replace(staged, path)
-    except FileNotFoundError:
-        if os.path.exists(staged):
-            os.makedirs(os.path.dirname(path), exist_ok=True)
+    def _put(self, move: Move) -> None:
+        staged, path = f"{self.scratch}/{move.staged}", f"{self._root}/{move.path}"
+        if move.preserve and os.path.exists(staged):
+            self._preserve(path)
+        try:
             os.replace(staged, path)
+        except FileNotFoundError:
+            if os.path.exists(staged):
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                os.replace(staged, path)
+
+    def _preserve(self, path: str) -> None:
+        if (sha256 := sha256_of(path)) and not (self._history / sha256).exists():
+            self._history.mkdir(exist_ok=True)
+            duplicate(path, self._history / sha256)

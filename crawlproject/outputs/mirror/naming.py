@@ -9,9 +9,9 @@ from pathlib import Path
 from crawlproject.files import scratch_name
 from crawlproject.outputs.mirror.journal import Journal
 from crawlproject.policy import names
+from crawlproject.store import files
 from crawlproject.store.database import Database
 
-LANDING_ID = 0
 _REMEMBERED_FOLDERS = 10_000
 
 
@@ -25,48 +25,39 @@ class Naming:
         return next(path for path in names.alternatives(wanted, key) if self.is_free(path, leaving))
 
     def is_free(self, path: str, leaving: Collection[str] = ()) -> bool:
-        folded = names.folded(path)
-        # "0" follows "/", so the range holds all that a folder of this name would.
-        taken = "SELECT 1 FROM files WHERE folded = ?1 OR (folded > ?1 || '/' AND folded < ?1 || '0')"
-        if self._db.value(taken, folded) or (path not in leaving and os.path.lexists(f"{self._root}/{path}")):
+        if files.is_taken(self._db, path) or (
+            path not in leaving and os.path.lexists(f"{self._root}/{path}")
+        ):
             return False
         return self._can_hold(posixpath.dirname(path), leaving)
 
     def settle(self, home: str) -> None:
         """Hand out the names that several new URLs asked for by rule, and not by order of arrival."""
-        rows = "SELECT id, key, wanted, path FROM files JOIN urls USING (id) WHERE NOT settled AND "
-        rivals = {row[0]: row for row in self._db.execute(rows + "path != wanted")}
-        for _, _, wanted, _ in list(rivals.values()):
-            for path in (wanted, *_folders(posixpath.dirname(wanted))):
-                rivals |= {
-                    row[0]: row for row in self._db.execute(rows + "folded = ?", (names.folded(path),))
-                }
-        self._db.executemany("UPDATE files SET folded = NULL WHERE id = ?", [(it,) for it in rivals])
-        leaving = {row[3] for row in rivals.values()}
-        for url_id, key, wanted, old in sorted(
-            rivals.values(), key=lambda it: names.claim_order(it[1], it[2], home)
-        ):
-            path = self.free_name(wanted, key, leaving)
-            self._db.execute(
-                "UPDATE files SET path = ?, folded = ? WHERE id = ?", (path, names.folded(path), url_id)
-            )
-            if path != old and os.path.isfile(f"{self._root}/{old}"):
-                self._journal.remove(old)
-                self._journal.move(
-                    shutil.copy(f"{self._root}/{old}", scratch_name(self._journal.scratch)), path
-                )
-        self._db.execute("UPDATE files SET settled = 1 WHERE NOT settled")
+        rivals = set(files.displaced(self._db))
+        for wanted in [rival.wanted for rival in rivals]:
+            for path in (wanted, *folders_of(wanted)):
+                rivals.update(files.unsettled_at(self._db, path))
+        files.release_names(self._db, (rival.id for rival in rivals))
+        leaving = {rival.path for rival in rivals}
+        moves = []
+        for rival in sorted(rivals, key=lambda it: names.claim_order(it.key, it.wanted, home)):
+            path, old = self.free_name(rival.wanted, rival.key, leaving), f"{self._root}/{rival.path}"
+            files.rename(self._db, rival.id, path)
+            if path != rival.path and os.path.isfile(old):
+                self._journal.remove(rival.path)
+                moves.append((shutil.copy2(old, scratch_name(self._journal.scratch)), path))
+        for staged, path in moves:
+            self._journal.move(staged, path)
+        files.settle_names(self._db)
 
     def _can_hold(self, folder: str, leaving: Collection[str]) -> bool:
         if folder in self._open_folders:
             return True
-        for path in _folders(folder):
+        for path in folders_of(posixpath.join(folder, "")):
             on_disk = f"{self._root}/{path}"
             # A symbolic link could lead out of the mirror.
             blocked = os.path.islink(on_disk) or (os.path.lexists(on_disk) and not os.path.isdir(on_disk))
-            if (blocked and path not in leaving) or self._db.value(
-                "SELECT 1 FROM files WHERE folded = ?", names.folded(path)
-            ):
+            if (blocked and path not in leaving) or files.is_file(self._db, path):
                 return False
         if len(self._open_folders) >= _REMEMBERED_FOLDERS:
             self._open_folders.clear()
@@ -74,7 +65,7 @@ class Naming:
         return True
 
 
-def _folders(folder: str) -> Iterator[str]:
-    while folder:
-        yield folder
-        folder = posixpath.dirname(folder)
+def folders_of(path: str) -> Iterator[str]:
+    """The folders that hold a path, the innermost first."""
+    while path := posixpath.dirname(path):
+        yield path

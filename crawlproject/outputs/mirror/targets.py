@@ -4,45 +4,44 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from crawlproject.outputs.mirror.tree import Tree
 from crawlproject.parse.linker import link_digest
 from crawlproject.parse.pool import Pool
 from crawlproject.policy.config import ONLINE, Config
-from crawlproject.policy.kinds import Kind, Skip, State
+from crawlproject.policy.kinds import Skip, State
 from crawlproject.policy.statuses import leads_elsewhere
 from crawlproject.policy.urls import identity
-from crawlproject.store import graph
+from crawlproject.store import files, graph
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
-# Links that stand on every page are met first, and only those matter.
+# Only the first overrides are passed on: links that stand on every page are met first.
 _MOST_LEARNED = 1_000
-_REWRITTEN = f"kind NOT IN ({Kind.GUESS}, {Kind.REDIRECT}, {Kind.LISTED}, {Kind.SITEMAP})"
 
 
 class Targets:
-    def __init__(self, db: Database, frontier: Frontier, tree: Tree, pool: Pool) -> None:
-        self._db, self._frontier, self._tree, self._pool = db, frontier, tree, pool
+    def __init__(self, db: Database, frontier: Frontier, pool: Pool) -> None:
+        self._db, self._frontier, self._pool = db, frontier, pool
         self._awaited: dict[int, list[int]] = {}  # the redirects that lead to each unfinished URL
 
     def target_of(self, url_id: int) -> str:
         """A file, perhaps with the fragment that a redirect adds, or ONLINE."""
-        url, state, reason, status, path = self._db.execute(
-            "SELECT url, state, reason, status, path FROM urls LEFT JOIN files USING (id) WHERE id = ?",
-            (url_id,),
-        ).fetchone()
+        url, state, reason, status, path = files.link_target(self._db, url_id)
         if leads_elsewhere(state, status, has_copy=path is not None):
             chain = graph.redirect_chain(self._db, url_id)
             fragment = next((fragment for _, fragment in reversed(chain) if fragment), "")
             for step, _ in reversed(chain):
-                if file := self._tree.path_of(step):
+                if file := files.path_of(self._db, step):
                     return f"{file}#{fragment}" if fragment else file
         if path is None and reason == Skip.TRAP and (original := self._frontier.repeated_page(url)):
-            path = self._tree.path_of(original)
+            path = files.path_of(self._db, original)
         return path or ONLINE
 
+    def target_at(self, url: str) -> str:
+        entry = self._frontier.find(url)
+        return self.target_of(entry.id) if entry else ONLINE
+
     def learn(self, url_id: int, state: State, as_predicted: bool) -> None:
-        """Tell the reader early of a URL that turned out otherwise, so that fewer pages are written twice."""
+        """Tell the parser early of a URL that turned out otherwise, so that fewer pages are written twice."""
         if len(self._pool.context.known) >= _MOST_LEARNED:
             return
         finished = self._awaited.pop(url_id, [])
@@ -59,33 +58,15 @@ class Targets:
 
     def wrongly_linked(self, config: Config) -> Iterator[tuple[int, dict[str, str]]]:
         """Each saved document that must be linked anew, with its targets that are not as predicted."""
-        db = self._db
-        db.execute("DROP TABLE IF EXISTS temp.overrides")
-        db.execute(
-            "CREATE TEMP TABLE overrides (dst, kind, key, target, PRIMARY KEY (dst, kind)) WITHOUT ROWID"
-        )
-        db.executemany("INSERT INTO overrides VALUES (?, ?, ?, ?)", self._overrides(config))
-        db.execute("DROP TABLE IF EXISTS temp.surprised")
-        db.execute(
-            "CREATE TEMP TABLE surprised AS"
-            " SELECT src, key, target FROM overrides CROSS JOIN refs USING (dst, kind)"
-        )
-        db.execute("CREATE INDEX temp.surprised_source ON surprised (src)")
-        rows = db.execute(
-            "SELECT id, path, link_digest, key, target FROM files LEFT JOIN surprised ON src = id"
-            " WHERE link_digest NOT NULL ORDER BY id"
-        )
-        for (url_id, path, mark), group in groupby(rows, key=lambda row: row[:3]):
+        graph.index_referrers(self._db)
+        rows = files.documents_with(self._db, self._overrides(config))
+        for (url_id, path, digest), group in groupby(rows, key=lambda row: row[:3]):
             known = {key: target for *_, key, target in group if key is not None}
-            if link_digest(config, path, known) != mark:
+            if link_digest(config, path, known) != digest:
                 yield url_id, known
 
     def _overrides(self, config: Config) -> Iterator[tuple[int, int, str, str]]:
-        for url_id, kind, key, state, path in self._db.execute(
-            "SELECT dst, kind, key, state, path"
-            f" FROM (SELECT DISTINCT dst, kind FROM refs WHERE {_REWRITTEN})"
-            " JOIN urls ON urls.id = dst LEFT JOIN files ON files.id = dst"
-        ):
+        for url_id, kind, key, state, path in files.referenced(self._db):
             target = path if path and state != State.REDIRECT else self.target_of(url_id)
             if target != config.predicted_file(key, kind):
                 yield url_id, kind, key, target

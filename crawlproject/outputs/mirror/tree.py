@@ -2,15 +2,20 @@
 
 import html
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from crawlproject.files import Staged, sha256_of, stage
 from crawlproject.outputs.mirror.journal import Journal
-from crawlproject.outputs.mirror.naming import LANDING_ID, Naming
-from crawlproject.parse.parser import ParseResult
-from crawlproject.policy import names
+from crawlproject.outputs.mirror.naming import Naming, folders_of
+from crawlproject.parse.parser import ParseResult, restore
+from crawlproject.policy import media, names
+from crawlproject.store import files
 from crawlproject.store.database import Database
+from crawlproject.store.files import LANDING_ID, File
 
 INDEX = "index.html"
 _LANDING = """<!doctype html>
@@ -21,9 +26,24 @@ _LANDING = """<!doctype html>
 """
 
 
+class Copy(NamedTuple):
+    """A file that is ready to go into the mirror."""
+
+    wanted: str  # the name that it asks for
+    staged: Staged
+    content_type: str
+    encoding: str = ""
+    undo: bytes | None = None
+    link_digest: bytes | None = None
+
+    @classmethod
+    def of(cls, wanted: str, staged: Staged, content_type: str, parsed: ParseResult) -> Self:
+        return cls(wanted, staged, content_type, parsed.encoding, parsed.undo, parsed.link_digest)
+
+
 def damaged_files(db: Database, root: Path) -> Iterator[tuple[int, str, bool]]:
     """The id and path of each saved file that is not as it was written, and whether it is there at all."""
-    for url_id, path, sha256 in db.execute("SELECT id, path, sha256 FROM files"):
+    for url_id, path, sha256 in files.digests(db):
         found = sha256_of(f"{root}/{path}")
         if found != sha256:
             yield url_id, path, found is not None
@@ -34,72 +54,98 @@ class Tree:
         self._db, self.root = db, root
         self.journal = Journal(db, root)
         self.naming = Naming(db, root, self.journal)
+        self.preserves = False  # whether files that are replaced or removed go to the history
         self._damaged: set[int] = set()
 
-    def find_damage(self) -> list[int]:
-        """Make sure that damaged files are fetched whole the next time, and give their ids."""
-        for url_id, _, _ in list(damaged_files(self._db, self.root)):
-            self._damaged.add(url_id)
-            self._db.execute("UPDATE urls SET etag = NULL, modified = NULL WHERE id = ?", (url_id,))
-        return sorted(self._damaged - {LANDING_ID})
+    def find_damage(self, *, is_own_folder: bool) -> list[int]:
+        """Make sure that damaged files are fetched whole the next time, and give their URLs' ids.
+
+        A file behind a symbolic link is outside the mirror. One that differs in a folder that the crawl has
+        not used before is the user's. Both are left alone, and their URLs get other names.
+        """
+        is_link = cache(lambda folder: os.path.islink(f"{self.root}/{folder}"))
+        foreign = {it for it, path, _ in files.digests(self._db) if any(map(is_link, folders_of(path)))}
+        for file_id, _, _ in list(damaged_files(self._db, self.root)):
+            (self._damaged if is_own_folder else foreign).add(file_id)
+            files.forget_validators(self._db, file_id)
+        for file_id in foreign:
+            files.forget(self._db, file_id)
+        self._damaged -= foreign
+        return sorted(it for it in self._damaged | foreign if it > LANDING_ID)
 
     def forget_missing(self) -> None:
         """A file that was lost and could not be fetched again is no longer part of the mirror."""
         for url_id in self._damaged:
             if not os.path.isfile(f"{self.root}/{self.path_of(url_id)}"):
-                self._db.execute("DELETE FROM files WHERE id = ?", (url_id,))
+                files.forget(self._db, url_id)
 
-    def path_of(self, url_id: int, wanted: str | None = None) -> str | None:
-        """A URL's file; with `wanted`, only if it got its name when it asked for that one."""
-        query = "SELECT path FROM files WHERE id = ? AND wanted = coalesce(?, wanted)"
-        path: str | None = self._db.value(query, url_id, wanted)
-        return path
+    def path_of(self, url_id: int) -> str | None:
+        return files.path_of(self._db, url_id)
 
-    def keep(
-        self, url_id: int, key: str, wanted: str, staged: Staged, content_type: str, parsed: ParseResult
-    ) -> str:
+    def original(self, url_id: int) -> tuple[bytes, str] | None:
+        """The body and the Content-Type that the server sent for a saved file, unless that is damaged."""
+        file = files.get(self._db, url_id)
+        if file is None or sha256_of(self.root / file.path) != file.sha256:
+            return None
+        return restore((self.root / file.path).read_bytes(), file.encoding, file.undo), file.content_type
+
+    def keep(self, file_id: int, key: str, copy: Copy) -> str:
         """Make a staged file this URL's copy, and return its path."""
-        path: str
-        old = self._db.execute(
-            "SELECT path, wanted, settled, sha256 FROM files WHERE id = ?", (url_id,)
-        ).fetchone()
-        if old and old[1] == wanted and not os.path.isdir(f"{self.root}/{old[0]}"):
-            path, _, settled, sha256 = old
+        old, staged = files.get(self._db, file_id), copy.staged
+        if old and old.wanted == copy.wanted and not os.path.isdir(f"{self.root}/{old.path}"):
+            path, settled, sha256 = old.path, old.settled, old.sha256
         else:
             # It is new, or its type has changed and the old name would no longer open.
-            leaving = self.drop(url_id) if old else []
-            if url_id != LANDING_ID and names.folded(wanted) == INDEX:
+            leaving = self.drop(file_id) if old else []
+            if file_id != LANDING_ID and names.folded(copy.wanted) == INDEX:
                 leaving += self.drop(LANDING_ID)
-            path, settled, sha256 = self.naming.free_name(wanted, key, leaving), False, None
-        self._db.execute(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(url_id, path, names.folded(path), wanted, int(settled), staged.size, staged.sha256),
-                *(content_type, parsed.encoding, parsed.undo, parsed.link_digest),
+            path, settled, sha256 = self.naming.free_name(copy.wanted, key, leaving), False, None
+        files.put(
+            self._db,
+            File(
+                *(file_id, path, copy.wanted, settled, staged.size, staged.sha256),
+                *(copy.content_type, copy.encoding, copy.undo, copy.link_digest),
             ),
         )
-        if sha256 == staged.sha256 and url_id not in self._damaged:
+        if sha256 == staged.sha256 and file_id not in self._damaged:
             os.unlink(staged.path)
         else:
-            self.journal.move(staged.path, path)
-        self._damaged.discard(url_id)
+            self.journal.move(staged.path, path, preserve=self.preserves and sha256 is not None)
+        self._damaged.discard(file_id)
         return path
 
-    def add_landing_page(self, start_file: str, start: str) -> str:
+    def keep_generated(self, generated: Iterable[tuple[str, bytes, str]]) -> dict[str, str]:
+        """Make these the files that the crawler adds to the site, each a wanted name, content and type.
+
+        Those of an earlier call that are not among them are removed. Returns the path for each wanted name.
+        """
+        ids, paths = files.generated(self._db), {}
+        unused = count(min(ids.values(), default=LANDING_ID) - 1, -1)
+        for wanted, content, content_type in generated:
+            copy = Copy(wanted, stage(self.journal.scratch, content), content_type)
+            paths[wanted] = self.keep(ids.pop(wanted) if wanted in ids else next(unused), wanted, copy)
+        for file_id in ids.values():
+            self.drop(file_id)
+        return paths
+
+    def add_landing_page(self) -> str | None:
         """Let `index.html` open the copy if nothing else has that name. Returns the file to open."""
+        if (found := files.start_file(self._db)) is None:
+            return None
+        start_file, start = found
         if self.path_of(LANDING_ID) is None and not self.naming.is_free(INDEX):
             return start_file
         href = names.relative_reference(INDEX, start_file)
         page = _LANDING.format(href=html.escape(href), url=html.escape(start))
         return self.keep(
-            LANDING_ID, start, INDEX, stage(self.journal.scratch, page.encode()), "text/html", ParseResult()
+            LANDING_ID, start, Copy(INDEX, stage(self.journal.scratch, page.encode()), media.HTML)
         )
 
-    def drop(self, url_id: int) -> list[str]:
-        path = self.path_of(url_id)
-        self._db.execute("DELETE FROM files WHERE id = ?", (url_id,))
+    def drop(self, file_id: int) -> list[str]:
+        """Remove a file. Returns its path if that is about to leave the disk."""
+        path = self.path_of(file_id)
+        files.forget(self._db, file_id)
         if path is None or os.path.isdir(f"{self.root}/{path}"):
             return []
-        self.journal.cancel_move(path)
-        self.journal.remove(path)
+        self.journal.remove(path, preserve=self.preserves)
         return [path]

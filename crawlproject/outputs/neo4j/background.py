@@ -2,9 +2,8 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 from crawlproject.errors import UserError
@@ -49,7 +48,7 @@ class BackgroundWriter:
                 if not self._complete:
                     return
                 self._server.prepare()
-                with _one_moment(db):
+                with db.one_moment():
                     totals = writer.write_all(finished=True)
             self._totals.set_result(totals)
         except Exception as error:
@@ -63,19 +62,10 @@ class BackgroundWriter:
                     self._server.prepare()
                 while self._waiting and not self._ending.is_set():
                     count = min(len(self._waiting), _PAGES_AT_ONCE)
-                    with _one_moment(db):
+                    with db.one_moment():
                         writer.add([self._waiting.popleft() for _ in range(count)])
                 pause, failed = _GATHER_SECONDS, False
             except UserError:
                 # The last pass makes up for this. It trusts no earlier write: the server may come back empty.
                 writer, pause, failed = GraphWriter(self._server, db), _SECONDS_AFTER_FAILURE, True
         return writer
-
-
-@contextmanager
-def _one_moment(db: Database) -> Iterator[None]:
-    db.execute("BEGIN")
-    try:
-        yield
-    finally:
-        db.execute("COMMIT")

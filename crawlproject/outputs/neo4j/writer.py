@@ -7,13 +7,14 @@ from typing import NamedTuple, TypeVar
 from neo4j import Transaction
 
 from crawlproject.console import counted
-from crawlproject.outputs.neo4j import cypher, source
+from crawlproject.outputs.neo4j import cypher
 from crawlproject.outputs.neo4j.address import Address
 from crawlproject.outputs.neo4j.server import BatchTooLargeError, Server
-from crawlproject.outputs.neo4j.source import Outgoing, PageRow
 from crawlproject.policy import urls
 from crawlproject.policy.kinds import State
+from crawlproject.store import outgoing as source
 from crawlproject.store.database import Database
+from crawlproject.store.outgoing import Outgoing, PageRow
 
 _Item = TypeVar("_Item")
 _BATCH = 10_000  # links
@@ -50,7 +51,7 @@ class GraphWriter:
 
     def write_all(self, *, finished: bool) -> Totals:
         """Only a `finished` crawl knows which pages are no longer part of it."""
-        own = {url for (url,) in self._db.execute("SELECT url FROM nodes")}
+        own = source.node_urls(self._db)
         held = self._server.transact(lambda tx: tx.run(cypher.LIST_PAGES, start=self._start).value())
         if own.intersection(self._page_marks).difference(held):
             # Someone has deleted what was written.
@@ -61,7 +62,7 @@ class GraphWriter:
         if finished:
             self._run_on([url for url in held if url not in own], *cypher.LEAVE)
         self._run_on(sorted(own), cypher.COUNT_IN_DEGREES)
-        return Totals(len(own), self._db.value("SELECT count(*) FROM edges"))
+        return Totals(len(own), source.edge_count(self._db))
 
     def _write_pages(self, rows: Iterable[PageRow]) -> None:
         def upsert(batch: list[PageRow], tx: Transaction) -> None:

@@ -40,6 +40,14 @@ def all_pages(db: Database) -> Iterator[PageRow]:
     return db.execute(_PAGES)
 
 
+def node_urls(db: Database) -> set[str]:
+    return set(db.column("SELECT url FROM nodes"))
+
+
+def edge_count(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM edges"))
+
+
 def pages_at(db: Database, addresses: Iterable[str]) -> Iterator[PageRow]:
     keys = json.dumps([urls.identity(url) for url in addresses])
     return db.execute(f"{_PAGES} WHERE id IN (SELECT id FROM urls WHERE key IN {_LISTED})", (keys,))

@@ -1,0 +1,3 @@
+"""The crawl's own Scrapy signals."""
+
+crawl_opened = object()  # sent with `crawl`, before the first request

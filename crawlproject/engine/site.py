@@ -1,0 +1,46 @@
+"""What a run learns of its site from the start: where it leads, and its pages' encoding."""
+
+from dataclasses import replace
+from typing import Any
+
+from crawlproject.parse.pool import Pool
+from crawlproject.policy import urls
+from crawlproject.policy.config import Config
+from crawlproject.store.database import Database
+from crawlproject.store.frontier import Frontier
+
+
+class Site:
+    def __init__(self, db: Database, frontier: Frontier, pool: Pool, *, resumed: bool) -> None:
+        self._db, self._frontier, self._pool = db, frontier, pool
+        self.former_home: str | None = db.get("home")
+        # Until the start has answered nothing is committed, so a failed start leaves the store as it was.
+        self.start_answered = resumed
+        self.move_home(db.get("home") if resumed else self.config.scope.start)
+        self.set_page_encoding(db.get("page_encoding") or self.config.page_encoding)
+
+    @property
+    def config(self) -> Config:
+        return self._pool.context.config
+
+    @property
+    def home(self) -> str:
+        """Where the start's redirects have led."""
+        return self.config.scope.home
+
+    def is_home(self, url: str) -> bool:
+        return urls.site_of(url) == self.config.scope.site
+
+    def move_home(self, home: str) -> None:
+        """The scope follows the start's redirects."""
+        scope = replace(self.config.scope, home=home)
+        self._frontier.admission = replace(self._frontier.admission, scope=scope)
+        self._reconfigure(scope=scope)
+        self._db.set(home=home)
+
+    def set_page_encoding(self, encoding: str) -> None:
+        self._reconfigure(page_encoding=encoding)
+        self._db.set(page_encoding=encoding)
+
+    def _reconfigure(self, **changes: Any) -> None:
+        self._pool.context = replace(self._pool.context, config=replace(self.config, **changes))
