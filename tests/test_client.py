@@ -338,11 +338,18 @@ def raw():
 
 
 OK, PACKED = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n", gzip.compress(b"page")
+STRAY = OK + b"a line without a colon\r\n"
 SLOPPY = {
     "length twice": OK + b"Content-Length: 4\r\nContent-Length: 4\r\n\r\npage",
     "length as a list": OK + b"Content-Length: 4, 4\r\n\r\npage",
     "length with chunks": OK
     + b"Content-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n4\r\npage\r\n0\r\n\r\n",
+    "length that is no number": OK + b"Content-Length: four\r\n\r\npage",
+    "negative length": OK + b"Content-Length: -1\r\n\r\npage",
+    "unknown transfer coding": OK + b"Transfer-Encoding: none\r\n\r\npage",
+    "stray line": STRAY + b"Content-Length: 4\r\n\r\npage and more",
+    "stray line and chunks": STRAY + b"Transfer-Encoding: chunked\r\n\r\n1;x\r\np\r\n3\r\nage\r\n0\r\n\r\n",
+    "very long header": OK + b"X-Long: " + b"x" * 150_000 + b"\r\n\r\npage",
     "chunked twice": OK + b"Transfer-Encoding: chunked\r\n" * 2 + b"\r\n4\r\npage\r\n0\r\n\r\n",
     "many headers": OK + b"X-Many: 1\r\n" * 130 + b"\r\npage",
     "long header": OK + b"X-Long: " + b"x" * 90_000 + b"\r\n\r\npage",
@@ -369,6 +376,9 @@ CUT_SHORT = {
     "within the headers": OK,
     "before the length": OK + b"Content-Length: 9\r\n\r\npage",
     "before the last chunk": OK + b"Transfer-Encoding: chunked\r\n\r\n4\r\npage\r\n",
+    "stray line, before the length": STRAY + b"Content-Length: 9\r\n\r\npage",
+    "stray line, within a chunk": STRAY + b"Transfer-Encoding: chunked\r\n\r\n9\r\npage",
+    "two lengths": OK + b"Content-Length: 4\r\nContent-Length: 2\r\n\r\npage",
     "not HTTP": b"SSH-2.0-OpenSSH\r\n",
 } | {f"gzip less {n}": OK + b"Content-Encoding: gzip\r\n\r\n" + PACKED[:-n] for n in range(9, 20)}
 
@@ -377,6 +387,27 @@ CUT_SHORT = {
 def test_a_response_that_is_cut_short_fails(raw, case):
     with pytest.raises(NetworkError):
         fetch(raw(CUT_SHORT[case]))
+
+
+def test_a_sloppy_server_keeps_tls_time_outs_and_limits(serve, spool):
+    stray = {"X-Last": "1\r\na line without a colon"}
+    routes = {"/big.bin": Reply(BIG, headers=stray), "/silent": Reply("late", delay=60)}
+    site = serve(routes | {"/endless": Reply(itertools.repeat(BIG))}, tls=tls_context(CERTIFICATE))
+    urls = [site.origin + path for path in site.routes]
+    big, silent, endless = fetch_together(urls, max_bytes=4 * MIB, read_timeout=3, **spool)
+    assert content_of(big.spooled) == BIG
+    assert (str(silent), type(endless)) == ("timed out: nothing came for 3 s", TooLargeError)
+
+
+def test_the_rate_limit_holds_over_all_transfers(either):
+    site = either({"*": BIG[:200_000]})
+
+    async def work(client):
+        return await asyncio.gather(*(client.fetch(HttpRequest(f"{site.url}{n}.bin")) for n in range(10)))
+
+    began = time.monotonic()
+    assert {it.body for it in with_client(work, max_rate=1_000_000)} == {BIG[:200_000]}
+    assert time.monotonic() - began > 1.7
 
 
 def test_what_a_browser_shows_is_unpacked_and_an_archive_is_not(serve):

@@ -20,7 +20,7 @@ def loopback(bench: Bench) -> Iterator[Table]:
     for site in bench.sites(JDK):
         result = compare(bench, site, bench.tools(OURS, WGET2, WGET, HTTRACK, PLAIN))
         yield result.table(
-            result.within(2, WGET2) + result.faster(3, WGET, HTTRACK) + result.faster(15, PLAIN)
+            result.faster(0.4, WGET2) + result.faster(3, WGET, HTTRACK) + result.faster(15, PLAIN)
         )
 
 
@@ -39,7 +39,7 @@ def memory(bench: Bench) -> Iterator[Table]:
     """Peak memory on the JDK docs, summed over all processes, beside a plain spider's."""
     for site in bench.sites(JDK):
         result = compare(bench, site, bench.tools(OURS, PLAIN))
-        yield result.table(result.judge(PLAIN, _less_memory))
+        yield result.table(result.judge(PLAIN, _less_memory) + result.judge(OURS, _within_300_mb))
 
 
 @scenario()
@@ -78,6 +78,10 @@ def _no_file_lost(ours: Run, wget: Run) -> Target:
     return Target.at_most(
         0, "Files that only wget saved" + (f", such as {lost[0]}" if lost else ""), len(lost)
     )
+
+
+def _within_300_mb(ours: Run, _same: Run) -> Target:
+    return Target.at_most(300, "Peak memory in MB", ours.peak_mb)
 
 
 def _less_memory(ours: Run, plain: Run) -> Target:

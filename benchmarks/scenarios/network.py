@@ -7,11 +7,29 @@ from benchmarks.bench import Bench
 from benchmarks.compare import compare
 from benchmarks.report import Table, Target
 from benchmarks.scenarios import scenario
-from benchmarks.servers.nginx import LOOPBACK, NETWORK
+from benchmarks.servers.nginx import LOOPBACK, NETWORK, PUBLIC
 from benchmarks.sites import JDK, POSTGRES, PYTHON
 from benchmarks.tools import HTTRACK, OURS, WGET, WGET2
 
 EQUAL_CONNECTIONS = 8
+CAPPED_MBITS = 20
+
+
+@scenario()
+def http2(bench: Bench) -> Iterator[Table]:
+    """Real sites as most are served: TLS, HTTP/2 and gzip, at 100 ms a request."""
+    for site in bench.sites(POSTGRES, JDK):
+        result = compare(bench, site, bench.tools(OURS, WGET2), PUBLIC)
+        yield result.table(result.faster(0.9 if site is JDK else 0.6, WGET2))
+
+
+@scenario()
+def capped(bench: Bench) -> Iterator[Table]:
+    """The Python docs over HTTP/2 on a link of 20 Mbit/s, where compression decides."""
+    serving = replace(PUBLIC, delay_ms=NETWORK.delay_ms, mbits=CAPPED_MBITS)
+    for site in bench.sites(PYTHON):
+        result = compare(bench, site, bench.tools(OURS, WGET2, WGET, HTTRACK), serving)
+        yield result.table(result.faster(0.9, WGET2))
 
 
 @scenario()

@@ -1,4 +1,4 @@
-"""Serve a real site with nginx, optionally with a delay, TLS and gzip."""
+"""Serve a real site with nginx, optionally with a delay, TLS, HTTP/2, gzip and a capped link."""
 
 import gzip
 import os
@@ -10,14 +10,14 @@ import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, replace
 from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 
 from benchmarks import BenchmarkError
 from benchmarks.install import need_file, need_program
-from benchmarks.servers import certificates
+from benchmarks.servers import certificates, link
 from benchmarks.sites import Site
 
 HOST = "127.0.0.1"
@@ -44,14 +44,12 @@ http {{
     keepalive_requests 1000000;
     server {{
         listen {host}:{port} {tls};
-        root "{root}";
-        gzip_static {gzip};
-        rewrite ^(.*)/$ $1/index.html;
-        {delay}
+        {content}
     }}
 }}
 """
-TLS = "ssl; ssl_protocols TLSv1.2 TLSv1.3; ssl_certificate server.pem; ssl_certificate_key server.key"
+FILES = 'root "{root}"; gzip_static {gzip}; rewrite ^(.*)/$ $1/index.html; {delay}'
+TLS = "; ssl_protocols TLSv1.2 TLSv1.3; ssl_certificate server.pem; ssl_certificate_key server.key"
 # Handing over to the static module keeps ETag, 304 and sendfile working.
 DELAY = "location / {{ echo_sleep {seconds}; echo_exec @files; }} location @files {{ }}"
 
@@ -61,14 +59,23 @@ class Serving:
     delay_ms: int = 0
     tls: bool = False
     gzip: bool = False
+    http2: bool = False  # offered over TLS
+    mbits: int = 0  # the link's speed; 0 means no cap
 
     def __str__(self) -> str:
-        extras = " and ".join(name for name, used in (("TLS", self.tls), ("gzip", self.gzip)) if used)
+        features = {
+            "TLS": self.tls,
+            "HTTP/2": self.http2,
+            "gzip": self.gzip,
+            f"{self.mbits} Mbit/s": self.mbits,
+        }
+        extras = ", ".join(name for name, used in features.items() if used)
         return (f"at {self.delay_ms} ms" if self.delay_ms else "on loopback") + (extras and f", {extras}")
 
 
 LOOPBACK = Serving()
 NETWORK = Serving(delay_ms=30)
+PUBLIC = Serving(delay_ms=100, tls=True, gzip=True, http2=True)
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,7 @@ class Server:
         self.log.write_text("")
         return statuses
 
-    def measure_delay(self, requests: int = 20) -> float:
+    def measure_delay(self, requests: int = 20, path: str = "/") -> float:
         """The median seconds that an answer takes on an open connection."""
         connection = (
             HTTPSConnection(HOST, self.port, context=ssl.create_default_context(cafile=self.ca_file))
@@ -96,9 +103,10 @@ class Server:
         )
         times = []
         with closing(connection):
+            connection.connect()
             for _ in range(requests):
                 started = time.perf_counter()
-                connection.request("GET", "/")
+                connection.request("GET", path)
                 connection.getresponse().read()
                 times.append(time.perf_counter() - started)
         return statistics.median(times)
@@ -107,16 +115,35 @@ class Server:
 @contextmanager
 def serve(site: Site, folder: Path, serving: Serving = LOOPBACK) -> Iterator[Server]:
     """Serve `site` on a free port, keeping nginx's own files in the empty `folder`."""
-    nginx = need_program("nginx")
-    with socket.create_server((HOST, 0)) as probe:
-        port = probe.getsockname()[1]
-    ca_file = certificates.issue(folder, HOST) if serving.tls else None
     root = site.install()
     if serving.gzip:
         root = Path(shutil.copytree(root, folder / "site", copy_function=_link_and_compress))
     else:
         _warm_cache(root)
-    (folder / "nginx.conf").write_text(_config(root, port, serving))
+    delay = DELAY.format(seconds=serving.delay_ms / 1000) if serving.delay_ms else ""
+    content = FILES.format(root=root, gzip="on" if serving.gzip else "off", delay=delay)
+    with _running(content, folder, serving) as server:
+        if serving.mbits:
+            with link.capped(HOST, server.port, serving.mbits * 1_000_000) as port:
+                yield replace(server, port=port)
+        else:
+            yield server
+
+
+def proxy(port: int, folder: Path) -> AbstractContextManager[Server]:
+    """Stand in front of the server at `port`, with TLS and HTTP/2."""
+    return _running(
+        f"location / {{ proxy_pass http://{HOST}:{port}; }}", folder, Serving(tls=True, http2=True)
+    )
+
+
+@contextmanager
+def _running(content: str, folder: Path, serving: Serving) -> Iterator[Server]:
+    nginx = need_program("nginx")
+    with socket.create_server((HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    ca_file = certificates.issue(folder, HOST) if serving.tls else None
+    (folder / "nginx.conf").write_text(_config(content, port, serving))
     errors = folder / "errors.log"
     with subprocess.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", errors]) as process:
         try:
@@ -129,15 +156,10 @@ def serve(site: Site, folder: Path, serving: Serving = LOOPBACK) -> Iterator[Ser
             process.kill()
 
 
-def _config(root: Path, port: int, serving: Serving) -> str:
-    modules = delay = ""
-    if serving.delay_ms:
-        modules = f"load_module {need_file(ECHO_MODULE, 'libnginx-mod-http-echo')};"
-        delay = DELAY.format(seconds=serving.delay_ms / 1000)
-    tls, compress = TLS if serving.tls else "", "on" if serving.gzip else "off"
-    return CONFIG.format(
-        modules=modules, host=HOST, port=port, tls=tls, root=root, gzip=compress, delay=delay
-    )
+def _config(content: str, port: int, serving: Serving) -> str:
+    modules = f"load_module {need_file(ECHO_MODULE, 'libnginx-mod-http-echo')};" if serving.delay_ms else ""
+    tls = f"ssl{' http2' if serving.http2 else ''}{TLS}" if serving.tls else ""
+    return CONFIG.format(modules=modules, host=HOST, port=port, tls=tls, content=content)
 
 
 def _link_and_compress(source: str, copy: str) -> None:

@@ -1,23 +1,27 @@
 """The HTTP client, on libcurl: HTTP/2 where a server offers it, and HTTP/1.1 elsewhere."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
 
 import pycurl  # type: ignore[import-untyped]
 
 from crawlproject.errors import UserError
+from crawlproject.fetch.bandwidth import Bandwidth
 from crawlproject.fetch.connections import Connections
 from crawlproject.fetch.decompress import ACCEPTED
 from crawlproject.fetch.errors import FetchError, NetworkError, UnknownIssuerError
 from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest
 from crawlproject.fetch.guard import Resolver
+from crawlproject.fetch.lenient import run_leniently
 from crawlproject.fetch.options import ClientOptions
 from crawlproject.fetch.origins import Origin
 from crawlproject.fetch.partial import Partial, unfinished_urls
 from crawlproject.fetch.receiver import ARCHIVES, EnoughError
-from crawlproject.fetch.transfer import E_HTTP2_STREAM, Transfer
+from crawlproject.fetch.transfer import E_HTTP2_STREAM, E_TOO_LARGE, Transfer
 from crawlproject.policy import urls
 
+_REFUSED_HEAD = (pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_BAD_CONTENT_ENCODING, E_TOO_LARGE)
 _CERTIFICATE_BYTES = 256 * 1024
 
 
@@ -25,6 +29,7 @@ class Client:
     def __init__(self, options: ClientOptions | None = None, **fields: Any) -> None:
         self._options = options = options or ClientOptions(**fields)
         self._resolver = Resolver(options.allow_private)
+        self._bandwidth = Bandwidth(options.max_rate)
         self._connections = Connections()
         self._origins: dict[tuple[str, str | None], Origin] = {}
         self._chain_searches: dict[str, asyncio.Task[bytes | None]] = {}
@@ -59,8 +64,9 @@ class Client:
             partial = Partial(request.spool, request.url)
             if not partial.size or request.method != "GET":
                 partial = None
+        await self._bandwidth.wait()
         async with self._connections.slots:
-            transfer = self._spare.pop() if self._spare else Transfer(self._options)
+            transfer = self._spare.pop() if self._spare else Transfer(self._options, self._bandwidth)
             transfer.prepare(
                 self._as_sent(request, partial), self._origin(request), route, partial, unfinished
             )
@@ -69,11 +75,13 @@ class Client:
             except OSError as error:
                 raise UserError(f"cannot write to {request.spool}: {error}") from error
             finally:
-                transfer.receiver = transfer.error = None
-                if transfer.is_reusable:
+                # The options of any other request would stay on the handle.
+                if transfer.is_plain_get and not transfer.origin.is_sloppy:
+                    transfer.receiver = transfer.error = None
                     self._spare.append(transfer)
                 else:
-                    transfer.curl.close()
+                    with suppress(pycurl.error):  # a thread is still connecting with it
+                        transfer.curl.close()
 
     async def _receive(self, transfer: Transfer) -> Exchange:
         try:
@@ -94,10 +102,17 @@ class Client:
     async def _perform(self, transfer: Transfer) -> bool:
         """Whether the response was read to its end. If not, the rest was not needed."""
         origin, answered = transfer.origin, transfer.origin.responses
+        is_lenient = origin.is_sloppy and transfer.is_plain_get
         try:
-            await self._connections.run(transfer)
+            await (run_leniently(transfer) if is_lenient else self._connections.run(transfer))
+        except (FetchError, EnoughError) as error:
+            transfer.error = error
         except pycurl.error as failure:
             code, message = failure.args
+            if code in _REFUSED_HEAD and transfer.lines and not (is_lenient or transfer.receiver):
+                if transfer.is_plain_get and transfer.lines[0].startswith(b"HTTP/1"):
+                    origin.is_sloppy = True
+                    return await self._perform(transfer)
             if transfer.error is None:
                 receiver = transfer.read_head()
                 # Many servers end TLS without its closing alert, and browsers take that as the end.
@@ -187,7 +202,7 @@ class Client:
             return b""
 
         # This handshake is not verified, so nothing is sent after it.
-        transfer = Transfer(self._options._replace(verify=False))
+        transfer = Transfer(self._options._replace(verify=False), self._bandwidth)
         try:
             transfer.prepare(plain, Origin(False), await self._route(plain), None, set())
             transfer.curl.setopt(pycurl.CONNECT_ONLY, True)

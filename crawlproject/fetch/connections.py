@@ -86,12 +86,23 @@ class Connections:
         elapsed = min(time.monotonic() - since, 3 * _TICK_SECONDS)
         for transfer in self._running:
             try:
+                if transfer.error:  # from a piece that was delivered on resuming
+                    raise transfer.error
                 transfer.check_time(elapsed)
             except Exception as error:
                 if self._take_out(transfer):
                     transfer.error = transfer.error or error
         self._unblock_lanes()
         self._feed_starving()
+        self._resume_paused()
+
+    def _resume_paused(self) -> None:
+        for transfer in [it for it in self._running if it.is_paused]:
+            if not transfer.bandwidth.is_spent:
+                self._running[transfer] = self._running.pop(transfer)  # the others come first next time
+                transfer.is_paused = False
+                with suppress(pycurl.error):  # it has ended, and its pool reports why
+                    transfer.curl.pause(pycurl.PAUSE_CONT)
 
     def _take_out(self, transfer: Transfer) -> bool:
         """False if it has just finished."""

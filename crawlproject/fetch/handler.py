@@ -51,6 +51,7 @@ def client_options(settings: BaseSettings, allow_private: bool) -> ClientOptions
         verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
         bind_address=bind_address[0] if isinstance(bind_address, tuple | list) else bind_address,
         compression=settings.getbool("COMPRESSION_ENABLED"),
+        max_rate=settings.getint("DOWNLOAD_MAX_RATE"),
         tls_min=lowest,
         tls_max=highest,
         ciphers=_ciphers(settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]),

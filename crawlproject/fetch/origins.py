@@ -14,6 +14,7 @@ _REMEMBERED_SOCKETS = 256
 class Origin:
     multiplexes: bool | None = None  # None until it has answered
     http2_is_broken: bool = False
+    is_sloppy: bool = False  # libcurl has refused its headers
     chain: bytes | None = None  # verified certificates that its server leaves out, up to the root
     lane: int = 0  # which HTTP/2 pool it uses
     last_sent: float = 0.0

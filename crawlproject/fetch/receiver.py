@@ -63,17 +63,20 @@ class Receiver:
         self._received = self._resumed_at = 0
         self._seconds = self._window_start = self._window_bytes = 0.0
         self._partial: Partial | None = None
+        self._fields = fields = {name.lower(): value for name, value in head.headers}
+        self.is_chunked = b"chunked" in fields.get(b"transfer-encoding", b"").lower()
+        length = b"" if self.is_chunked else fields.get(b"content-length", b"").partition(b",")[0].strip()
+        self.length = self._declared = int(length) if length.isdigit() and len(length) < 19 else None
         if partial and head.status in (206, 416):
             if not partial.is_continued_by(head):
                 partial.discard()
                 raise NetworkError("the server cannot continue the download")
             head, self._partial, self._resumed_at = partial.as_whole(head), partial, partial.size
+            self._declared = partial.length
+            fields |= {name.lower(): value for name, value in head.headers}
         elif partial and head.status < 500 and head.status != 429:
             partial.discard()
         self.head = head
-        self._fields = fields = {name.lower(): value for name, value in head.headers}
-        length = b"" if b"transfer-encoding" in fields else fields.get(b"content-length", b"")
-        self._declared = int(length) if length.isdigit() and len(length) < 19 else None
         self._content_type = fields.get(b"content-type", b"").decode("ascii", "ignore")
         self._encoding = fields.get(b"content-encoding", b"").decode("ascii", "ignore")
         if self._request.body_policy is BodyPolicy.NOTHING:
@@ -85,7 +88,7 @@ class Receiver:
 
     @property
     def ends_at_close(self) -> bool:
-        return self._declared is None and b"transfer-encoding" not in self._fields
+        return self.length is None and not self.is_chunked
 
     @property
     def is_optional(self) -> bool:
@@ -111,13 +114,13 @@ class Receiver:
             except FetchError:
                 self._body = None
 
-    def check_pace(self, elapsed: float, others_moving: bool) -> None:
-        """`elapsed` is the time since the last call. Streams that share a connection may slow each other."""
+    def check_pace(self, elapsed: float, is_held_back: bool) -> None:
+        """`elapsed` is the time since the last call. It does not count if we held the body back."""
         if self._brief is not None:
             self._seconds += elapsed
             if self._seconds > self._brief[1]:
                 raise EnoughError
-        elif not others_moving:
+        elif not is_held_back:
             self._seconds += elapsed
             if self._declared is None and self._seconds > limits.TRICKLE_SECONDS:
                 if self._received < self._seconds * limits.TRICKLE_BYTES_A_SECOND:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pycurl  # type: ignore[import-untyped]
 
+from crawlproject.fetch.bandwidth import Bandwidth
 from crawlproject.fetch.errors import (
     FetchError,
     NetworkError,
@@ -28,7 +29,7 @@ TLS_VERSIONS = {
     "TLSv1.2": (pycurl.SSLVERSION_TLSv1_2, pycurl.SSLVERSION_MAX_TLSv1_2),
     "TLSv1.3": (pycurl.SSLVERSION_TLSv1_3, pycurl.SSLVERSION_MAX_TLSv1_3),
 }
-E_HTTP2_STREAM = 92  # pycurl has no name for it
+E_HTTP2_STREAM, E_TOO_LARGE = 92, 100  # pycurl has no names for these
 # OpenSSL's X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT, ..._LOCALLY, and ..._SELF_SIGNED_CERT_IN_CHAIN and its kin
 _UNKNOWN_ISSUER = (2, 18, 19, 20, 21)
 # Unless told not to, libcurl adds these by itself.
@@ -42,20 +43,22 @@ class Transfer:
     request: HttpRequest
     origin: Origin
 
-    def __init__(self, options: ClientOptions) -> None:
-        self._allow_private = options.allow_private
-        self._lines: list[bytes] = []
+    def __init__(self, options: ClientOptions, bandwidth: Bandwidth) -> None:
+        self._allow_private, self.bandwidth = options.allow_private, bandwidth
+        self.lines: list[bytes] = []
         self._values: dict[int, Any] = {}
         self.curl = curl = pycurl.Curl()
         curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
         curl.setopt(pycurl.PATH_AS_IS, True)
         curl.setopt(pycurl.NOPROXY, "")  # Scrapy has read the environment already
         curl.setopt(pycurl.BUFFERSIZE, 256 * 1024)
-        curl.setopt(pycurl.HEADERFUNCTION, self._lines.append)
+        curl.setopt(pycurl.HEADERFUNCTION, self.lines.append)
         curl.setopt(pycurl.WRITEFUNCTION, self._on_data)
         curl.setopt(pycurl.OPENSOCKETFUNCTION, self._on_connect)
         curl.setopt(pycurl.SOCKOPTFUNCTION, self._on_socket)
-        curl.setopt(pycurl.PREREQFUNCTION, self._on_send)
+        curl.setopt(pycurl.PREREQFUNCTION, self.note_sending)
+        # This keeps an HTTP/2 stream's window small, so that a pause soon stops the server too.
+        curl.setopt(pycurl.MAX_RECV_SPEED_LARGE, bandwidth.rate)
         if options.bind_address:
             curl.setopt(pycurl.INTERFACE, f"host!{options.bind_address}")
         self._set_up_tls(options)
@@ -73,11 +76,12 @@ class Transfer:
         self.receiver: Receiver | None = None
         self.error: BaseException | None = None
         self.endpoints: Endpoints | None = None
-        self.is_on_new_connection = True
+        self.is_on_new_connection, self.is_paused = True, False
         self.began, self.silence = time.monotonic(), 0.0
+        self._sent = self._latency = 0.0
         self._moved = self._moved_before = 0
         self._origin_moved_before = origin.moved
-        self._lines.clear()
+        self.lines.clear()
         self.curl.setopt(pycurl.URL, request.url.encode())
         self._set(pycurl.HTTPHEADER, _header_lines(request))
         self._set(pycurl.PROXY, request.proxy or "")
@@ -96,17 +100,27 @@ class Transfer:
             self.curl.setopt(pycurl.CUSTOMREQUEST, request.method)
 
     @property
-    def is_reusable(self) -> bool:
-        """The options of other methods would stay on the handle."""
+    def is_plain_get(self) -> bool:
         return self.request.method == "GET" and not self.request.body
 
     def read_head(self) -> Receiver | None:
-        if self.receiver is None and self.endpoints and (head := parse_head(self.request, self._lines)):
-            self.silence = 0
+        if self.receiver is None and self.endpoints and (head := parse_head(self.request, self.lines)):
+            self.silence, self._latency = 0, time.monotonic() - self._sent
             self.origin.responses += 1
             self.origin.multiplexes = head.protocol == "HTTP/2"
             self.receiver = Receiver(head, self._partial, self._unfinished)
         return self.receiver
+
+    def take(self, data: bytes) -> None:
+        """A piece of the body."""
+        size = len(data)
+        self._moved += size
+        self.origin.moved += size
+        self.bandwidth.spend(size)
+        receiver = self.receiver or self.read_head()
+        if receiver is None:
+            raise NetworkError("the response is not valid HTTP")
+        receiver.feed(data)
 
     def check_time(self, elapsed: float) -> None:
         """Raises if the transfer is to be given up. `elapsed` is the time since the last call."""
@@ -116,20 +130,18 @@ class Transfer:
         receiver = self.read_head()
         # On HTTP/2, other streams can hold back this one's request or its body, but not its headers.
         held_back = bool(self.origin.multiplexes and by_others > 256 and (receiver or not self.endpoints))
-        self.silence = 0 if moved or held_back else self.silence + elapsed
+        self.silence = 0 if moved or held_back or self.is_paused else self.silence + elapsed
         seconds = self.request.read_timeout
         if self.silence > seconds and not self.endpoints:
             raise UnreachableError(f"timed out: no connection within {seconds:g} s")
         if self.silence > seconds:
             raise NetworkError(f"timed out: nothing came for {seconds:g} s")
         if receiver:
-            receiver.check_pace(elapsed, held_back)
+            receiver.check_pace(elapsed, held_back or bool(self.bandwidth.rate))
 
     def timing(self) -> tuple[float, float]:
-        """When the request began, and the seconds from sending it to the first byte of the response."""
-        info = self.curl.getinfo
-        latency = info(pycurl.STARTTRANSFER_TIME) - info(pycurl.PRETRANSFER_TIME)
-        return time.time() - info(pycurl.TOTAL_TIME), max(latency, 0)
+        """When the request was sent, on the wall clock, and the seconds until its response began."""
+        return time.time() - (time.monotonic() - self._sent), self._latency
 
     def explain(self, code: int, message: str) -> FetchError:
         """libcurl's error in the user's words."""
@@ -198,22 +210,20 @@ class Transfer:
         self.origin.opened(descriptor)
         return pycurl.SOCKOPT_OK
 
-    def _on_send(self, address: str, _local_address: str, port: int, local_port: int) -> object:
+    def note_sending(self, address: str, _local_address: str, port: int, local_port: int) -> object:
         self.endpoints = local_port, address, port
         self.is_on_new_connection = self.origin.idle.pop(self.endpoints, None) is None
-        self.silence, self.origin.last_sent = 0, time.monotonic()
-        self._lines.clear()  # of a proxy's response to CONNECT
+        self.silence = 0
+        self._sent = self.origin.last_sent = time.monotonic()
+        self.lines.clear()  # of a proxy's response to CONNECT
         return pycurl.PREREQFUNC_OK
 
-    def _on_data(self, data: bytes) -> int | None:
-        size = len(data)
-        self._moved += size
-        self.origin.moved += size
+    def _on_data(self, data: bytes) -> object:
+        if self.bandwidth.is_spent:
+            self.is_paused = True
+            return pycurl.WRITEFUNC_PAUSE
         try:
-            receiver = self.receiver or self.read_head()
-            if receiver is None:
-                raise NetworkError("the response is not valid HTTP")
-            receiver.feed(data)
+            self.take(data)
         except BaseException as error:
             self.error = error
             return _ABORT
