@@ -1,58 +1,28 @@
 """What the user asked for, checked before the first request."""
 
-import difflib
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
 from datetime import date
 from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any, Self
 
-import webencodings
 from scrapy.settings import BaseSettings
 
+from crawlproject.engine import values
+from crawlproject.engine.arguments import read_arguments
 from crawlproject.engine.scrapy_settings import check_settings
 from crawlproject.errors import UserError
 from crawlproject.fetch import sample
-from crawlproject.parse.cookiefile import parse_cookies
 from crawlproject.policy import limits, urls
 from crawlproject.policy.admission import Admission
 from crawlproject.policy.config import Config
 from crawlproject.policy.priority import Priorities, parse_rules
 from crawlproject.policy.scope import Scope
 from crawlproject.store import location
-
-_SWITCH = dict.fromkeys(("yes", "on", "true", "1"), True) | dict.fromkeys(("no", "off", "false", "0"), False)
-_CHOICES = {
-    "scope": ("path", "host", "domain", "any"),
-    "assets": ("host", "domain", "any"),
-    "query": ("keep", "strip"),
-    "order": ("bfs", "best"),
-    "external": ("check", "off"),
-    "sitemap": tuple(_SWITCH),
-    "traps": tuple(_SWITCH),
-    "force": tuple(_SWITCH),
-    "prune": tuple(_SWITCH),
-}
-ARGUMENTS = (
-    "start",
-    "output",
-    "results",
-    "db",
-    "allow",
-    "deny",
-    "max_pages",
-    "max_queue",
-    "cookies",
-    "history",
-    *_CHOICES,
-)
-_DEFAULTS = {"assets": "domain", "query": "keep", "external": "off", "sitemap": "off", "traps": "on"}
-_DEFAULTS |= {"force": "no", "prune": "no"}
-_HISTORY = 3
 
 
 @dataclass(frozen=True)
@@ -101,7 +71,7 @@ class Options:
     domains: tuple[str, ...]  # the spider's `allowed_domains`
     given: frozenset[str]  # the names of the arguments that the user gave
     login: tuple[str, str] | None = field(repr=False)
-    cookies: list[Cookie] = field(repr=False)
+    cookies: Sequence[Cookie] = field(repr=False)
 
     def config(self) -> Config:
         scope = Scope(self.start, self.start, self.scope, self.assets, self.allow, self.deny, self.domains)
@@ -159,53 +129,38 @@ class Options:
 def read_options(
     spider: str, preset: Preset, given: Mapping[str, str], settings: BaseSettings, domains: Iterable[str] = ()
 ) -> Options:
-    _check_names(given)
+    chosen = read_arguments(given)
     check_settings(settings)
-    values = _DEFAULTS | {"scope": preset.scope, "order": preset.order} | _checked_choices(given)
-    typed, start_note = _find_start(given, settings)
     query = urls.QueryPolicy(
-        values["query"] == "strip", tuple(map(str.strip, settings.getlist("IGNORED_PARAMS")))
+        chosen["query"] == "strip", tuple(map(str.strip, settings.getlist("IGNORED_PARAMS")))
     )
+    typed, start_note = _find_start(given, settings)
     start, login = urls.split_login(urls.typed_url(typed))
     start = query.clean(start)
-    output = _path(given, "output") or (Path("mirror", location.host_name(start)) if preset.mirror else None)
-    default_db = location.database_of(output) if output else location.default_database(spider, start)
-    depth_limit = _number("DEPTH_LIMIT", settings["DEPTH_LIMIT"], least=0)
-    max_pages = _count(given, "max_pages") or (preset.web_budget if values["scope"] == "any" else None)
-    if _SWITCH[values["prune"]] and output is None:
-        raise UserError(
-            "-a prune=yes removes files from a mirror, and this crawl has none; add -a output=DIR"
-        )
-    if values["scope"] == "any" and not (depth_limit or max_pages or domains):
-        raise UserError(
-            "scope=any without a limit would crawl the whole web; set DEPTH_LIMIT, max_pages or scope"
-        )
     if settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]:
         login = settings["HTTPAUTH_USER"], settings["HTTPAUTH_PASS"]
-    return Options(
+    output = chosen["output"] or (Path("mirror", location.host_name(start)) if preset.mirror else None)
+    default_db = location.database_of(output) if output else location.default_database(spider, start)
+    scope = chosen["scope"] or preset.scope
+    check_external = chosen.pop("external") == "check"
+    derived: dict[str, Any] = {
+        "start": start,
+        "query": query,
+        "output": output,
+        "results": chosen["results"] or (Path(preset.results) if preset.results else None),
+        "db": chosen["db"] or default_db,
+        "scope": scope,
+        "order": chosen["order"] or preset.order,
+        "max_pages": chosen["max_pages"] or (preset.web_budget if scope == "any" else None),
+    }
+    options = Options(
+        **chosen | derived,
         spider=spider,
         preset=preset,
-        start=start,
         start_note=start_note,
-        output=output,
-        results=_path(given, "results") or (Path(preset.results) if preset.results else None),
-        db=_path(given, "db") or default_db,
-        scope=values["scope"],
-        assets=values["assets"],
-        allow=_pattern(given, "allow"),
-        deny=_pattern(given, "deny"),
-        query=query,
-        order=values["order"],
-        depth_limit=depth_limit,
-        max_pages=max_pages,
-        max_queue=_count(given, "max_queue"),
-        sitemap=_SWITCH[values["sitemap"]],
-        check_external=values["external"] == "check",
-        detect_traps=_SWITCH[values["traps"]],
+        check_external=check_external,
+        depth_limit=values.whole_number("DEPTH_LIMIT", settings["DEPTH_LIMIT"], least=0),
         priorities=_priorities(settings["PRIORITY_RULES"]),
-        force=_SWITCH[values["force"]],
-        prune=_SWITCH[values["prune"]],
-        history=_number("history", given.get("history", _HISTORY), least=0),
         obey_robots=settings.getbool("ROBOTSTXT_OBEY"),
         allow_private=settings.getbool("ALLOW_PRIVATE_ADDRESSES"),
         max_redirects=_limit(settings, "REDIRECT_MAX_TIMES", limits.REDIRECTS),
@@ -213,28 +168,20 @@ def read_options(
         domains=tuple(map(_domain, domains)),
         given=frozenset(given),
         login=login,
-        cookies=_cookies(_path(given, "cookies")),
     )
+    _check_together(options)
+    return options
 
 
-def _check_names(given: Mapping[str, str]) -> None:
-    for name, value in given.items():
-        if name not in ARGUMENTS:
-            close = difflib.get_close_matches(name.lower(), ARGUMENTS, 1)
-            hint = f"did you mean {close[0]!r}?" if close else f"the arguments are {', '.join(ARGUMENTS)}"
-            if "depth" in name.lower():
-                hint = "the depth is a setting: -s DEPTH_LIMIT=3"
-            raise UserError(f"unknown argument {name!r}; {hint}")
-        if not value.strip():
-            raise UserError(f"-a {name}= has no value")
-
-
-def _checked_choices(given: Mapping[str, str]) -> dict[str, str]:
-    chosen = {name: given[name].strip().lower() for name in _CHOICES if name in given}
-    for name, value in chosen.items():
-        if value not in _CHOICES[name]:
-            raise UserError(f"-a {name}={given[name]} is not one of {', '.join(_CHOICES[name])}")
-    return chosen
+def _check_together(options: Options) -> None:
+    if options.prune and options.output is None:
+        raise UserError(
+            "-a prune=yes removes files from a mirror, and this crawl has none; add -a output=DIR"
+        )
+    if options.scope == "any" and not (options.depth_limit or options.max_pages or options.domains):
+        raise UserError(
+            "scope=any without a limit would crawl the whole web; set DEPTH_LIMIT, max_pages or scope"
+        )
 
 
 def _find_start(given: Mapping[str, str], settings: BaseSettings) -> tuple[str, str | None]:
@@ -246,18 +193,8 @@ def _find_start(given: Mapping[str, str], settings: BaseSettings) -> tuple[str, 
     return sample.START, "the built-in sample site"
 
 
-def _number(name: str, value: object, least: int) -> int:
-    digits = str(value).strip()
-    if (
-        not re.fullmatch(r"[0-9]{1,15}|[0-9]{1,3}(?:[,_][0-9]{3}){1,4}", digits)
-        or (number := int(re.sub("[,_]", "", digits))) < least
-    ):
-        raise UserError(f"{name} must be a whole number from {least} up, not {value!r}")
-    return number
-
-
 def _limit(settings: BaseSettings, name: str, maximum: int) -> int:
-    if (number := _number(name, settings[name], least=0)) > maximum:
+    if (number := values.whole_number(name, settings[name], least=0)) > maximum:
         raise UserError(f"{name} can be at most {maximum:,}, not {number:,}")
     return number
 
@@ -270,46 +207,12 @@ def _domain(entry: str) -> str:
     return urls.host_of(urls.typed_url(entry))
 
 
-def _count(given: Mapping[str, str], name: str) -> int | None:
-    return _number(name, given[name], least=1) if name in given else None
-
-
-def _path(given: Mapping[str, str], name: str) -> Path | None:
-    return Path(os.path.expanduser(given[name])) if name in given else None
-
-
-def _pattern(given: Mapping[str, str], name: str) -> str:
-    try:
-        return re.compile(given.get(name, "")).pattern
-    except re.error as error:
-        raise UserError(f"-a {name}={given[name]} is not a regular expression: {error}") from error
-
-
-def _read_text(path: Path, what: str) -> str:
-    try:
-        return str(webencodings.decode(path.read_bytes(), "utf-8", "strict")[0])
-    except OSError as error:
-        raise UserError(f"cannot read {what} {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise UserError(f"cannot read {what} {path}: save it as UTF-8") from error
-
-
 def _priorities(setting: Any) -> Priorities:
     if isinstance(setting, str | Path):
         text = str(setting).strip()
         inline = text.startswith(("[", "{"))
         try:
-            setting = json.loads(text if inline else _read_text(Path(text).expanduser(), "PRIORITY_RULES"))
+            setting = json.loads(text if inline else values.read_text(text, "PRIORITY_RULES"))
         except json.JSONDecodeError as error:
             raise UserError(f"PRIORITY_RULES is not valid JSON: {error}") from error
     return parse_rules(setting)
-
-
-def _cookies(path: Path | None) -> list[Cookie]:
-    if path is None:
-        return []
-    text = _read_text(path, "the cookies file")
-    try:
-        return parse_cookies(text)
-    except UserError as error:
-        raise UserError(f"cannot use {path}: {error}") from error
