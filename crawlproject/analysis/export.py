@@ -36,6 +36,7 @@ def _packed(writer: str) -> Callable[[StoredCrawl, Path], str]:
 FORMATS: dict[str, Callable[[StoredCrawl, Path], str]] = {
     ".graphml": _graphml,
     ".md": _packed("markdown.export:write_markdown"),
+    ".wacz": _packed("wacz:write_wacz"),
     ".zip": _packed("zip:write_zip"),
 }
 

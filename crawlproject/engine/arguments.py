@@ -36,6 +36,7 @@ ARGUMENTS = (
     Argument("start", "URL", "the first URL", str),
     Argument("output", "DIR", "save a mirror in this folder", values.path),
     Argument("results", "FILE", "write the links by level to this file", values.path),
+    Argument("warc", "FILE", "record every request and response in this WARC", values.warc_path),
     Argument("db", "FILE", "the crawl's SQLite file", values.path),
     _choice("scope", "path|host|domain|any", "which pages to take"),
     _choice("assets", "host|domain|any", "where images, styles and scripts may come from", "domain"),

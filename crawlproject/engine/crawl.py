@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import load_object
 
@@ -52,6 +53,8 @@ class Crawl:
         self.control = Control(None if dry else crawler.engine, options)
         # Listeners. Those of an exchange are called before its spooled files are moved or removed.
         self.on_exchange: list[Callable[[Exchange], None]] = []
+        self.on_failure: list[Callable[[Request, Exception], None]] = []
+        self.before_finish: list[Callable[[], bool]] = []  # True if it has begun more work
         self.before_commit: list[Callable[[], None]] = []
         self.after_commit: list[Callable[[], None]] = []
         self._finished = self._announced = False
@@ -212,7 +215,7 @@ class Crawl:
         self.recorder.offer_sitemaps()
         if self.tree:
             guesses.guess_again(self.db, self.frontier)
-        if self.frontier.counts[State.QUEUED] > queued:
+        if self.frontier.counts[State.QUEUED] > queued or any(it() for it in self.before_finish):
             return True
         self._safeguards.conclude()
         runs.close_frontier(self.db)

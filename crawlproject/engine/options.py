@@ -47,6 +47,7 @@ class Options:
     start_note: str | None  # where the start came from, if the user did not give it
     output: Path | None
     results: Path | None
+    warc: Path | None
     db: Path
     scope: str
     assets: str
@@ -170,6 +171,8 @@ def read_options(
         login=login,
     )
     _check_together(options)
+    if options.warc and settings.getbool("HTTPCACHE_ENABLED"):
+        raise UserError("-a warc= records what the server sends, so it cannot go with HTTPCACHE_ENABLED")
     return options
 
 

@@ -42,7 +42,6 @@ class Requester:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         settings = crawler.settings
-        self.keep_wire = False  # whether exchanges record their responses as the server sent them
         self._responses_may_change = bool(
             settings["DOWNLOADER_MIDDLEWARES"] or settings.getbool("HTTPCACHE_ENABLED")
         )
@@ -79,7 +78,6 @@ class Requester:
         """For one request and no more: the frontier sees to redirects and retries."""
         meta = {
             "body_policy": body_policy,
-            "keep_wire": self.keep_wire,
             "verbatim_url": True,
             "dont_redirect": True,
             "dont_retry": True,

@@ -60,6 +60,12 @@ def path(text: str) -> Path:
     return Path(os.path.expanduser(text))
 
 
+def warc_path(text: str) -> Path:
+    if not text.lower().endswith((".warc.gz", ".warc")):
+        raise ValueError("must end in .warc.gz or .warc")
+    return path(text)
+
+
 def pattern(text: str) -> str:
     try:
         return re.compile(text).pattern

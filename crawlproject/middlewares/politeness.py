@@ -29,6 +29,8 @@ class PolitenessMiddleware(Component):
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
+        for listener in self.spider.crawl.on_failure if self.spider.crawl else ():
+            listener(request, exception)
         if self.spider.crawl and (attempt := request.meta.get("attempt")):
             self.spider.crawl.dispatcher.downloaded(attempt, exception)
 

@@ -68,6 +68,7 @@ DEFAULTS: dict[str, Any] = {
     "ITEM_PROCESSOR": "crawlproject.pipelines.manager.RecordingPipelines",
     # Ours go in the _BASE settings, so that a user's own components add to them.
     "ITEM_PIPELINES_BASE": {
+        "crawlproject.pipelines.warc.WarcPipeline": 790,
         "crawlproject.pipelines.mirror.MirrorPipeline": 800,
         "crawlproject.pipelines.store.StorePipeline": 805,
         "crawlproject.pipelines.levels.LevelsPipeline": 810,

@@ -117,6 +117,25 @@ CREATE TABLE likenesses (
 -- `same_as` is the page that every URL of the pattern repeats, if there is one.
 CREATE TABLE traps (pattern TEXT PRIMARY KEY, same_as INTEGER) WITHOUT ROWID;
 
+-- The response and revisit records of the WARC file that `meta` names. See captures.py.
+CREATE TABLE captures (
+    position INTEGER PRIMARY KEY,
+    length INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    date TEXT NOT NULL,
+    record_id TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    status INTEGER,
+    media_type TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    etag TEXT NOT NULL,
+    modified TEXT NOT NULL
+);
+CREATE INDEX captures_by_url ON captures (url);
+
+-- How index pages were linked, as `/a/` or `/a/index.html`, while a WARC was written.
+CREATE TABLE linked_spellings (url TEXT PRIMARY KEY, other TEXT) WITHOUT ROWID;
+
 CREATE VIEW nodes AS
 SELECT id, url, depth, in_degree,
        CASE WHEN coalesce(score, 5) = 5 THEN priority
