@@ -11,7 +11,7 @@ from crawlproject.policy.verdicts import Verdict, judge_failure
 from crawlproject.store.queries import faults
 
 ANCHOR = "anchor"
-_KINDS = {Kind.ASSET: "asset", Kind.LISTED: "sitemap", Kind.SITEMAP: "sitemap"}
+_KINDS = {Kind.ASSET: "asset", Kind.LOADED: "asset", Kind.LISTED: "sitemap", Kind.SITEMAP: "sitemap"}
 _REMEDIES = REMEDIES | dict.fromkeys((Skip.SCOPE, Skip.OFFSITE_ASSET), "-a external=check")
 
 

@@ -20,6 +20,7 @@ _KINDS = {
     Kind.LINK: "link",
     Kind.ASSET: "asset",
     Kind.GUESS: "name in a script",
+    Kind.LOADED: "file that its scripts load",
     Kind.REDIRECT: "redirect",
     Kind.UNFOLLOWED: "link that no rule took",
     Kind.TRAPPED: "link in a trap",

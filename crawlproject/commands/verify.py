@@ -28,9 +28,25 @@ class Command(AnalysisCommand):
             action="store_true",
             help="also fail on the site's own broken links and missing #anchors",
         )
+        parser.add_argument(
+            "--browser",
+            action="store_true",
+            help="also open some pages of each kind from disk, and fail on a blank page or a load that fails",
+        )
         add_verdict_options(parser)
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
+        if opts.browser and opts.json:
+            raise UserError("--browser has no JSON output; run it apart from --json")
+        status = self._check(crawl, opts)
+        if opts.browser:
+            from crawlproject.analysis.verify.opening import verify_in_browser
+
+            assert self.settings
+            status |= not verify_in_browser(crawl, self.settings["BROWSER_PATH"])
+        return status
+
+    def _check(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
         from crawlproject.analysis.verify.ignoring import IgnoreList
         from crawlproject.analysis.verify.verdict import verify_mirror, verify_site
 

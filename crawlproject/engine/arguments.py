@@ -48,6 +48,8 @@ ARGUMENTS = (
     _count("max_queue", "let at most this many pages wait"),
     _switch("sitemap", "also take what the sitemaps list"),
     _choice("external", "check|off", "check the links that leave the scope", "off"),
+    _choice("render", "auto|all|off", "which pages to open in a browser", "auto"),
+    _choice("scripts", "run|keep|off", "make saved scripts run from disk, leave them, or drop them", "run"),
     Argument(
         "cookies",
         "FILE",

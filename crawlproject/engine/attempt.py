@@ -9,6 +9,7 @@ from crawlproject.fetch.content import Content
 from crawlproject.parse.parser import ParseResult
 from crawlproject.policy.kinds import State
 from crawlproject.store.queue import Lease
+from crawlproject.store.renderings import StoredRendering
 
 _NOTHING_PARSED = ParseResult()
 
@@ -23,6 +24,7 @@ class Attempt:
 
     outcome: Outcome | None = None
     content: Content | None = None  # of a successful response that is to be stored
+    rendering: StoredRendering | None = None  # if a browser found what reading had not
     etag: str | None = None
     modified: str | None = None
     followed: dict[str, int | None] = field(default_factory=dict)  # URL: the rule that took it

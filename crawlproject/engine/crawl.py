@@ -19,6 +19,11 @@ from crawlproject.engine.options import Options
 from crawlproject.engine.outages import OutageMonitor
 from crawlproject.engine.processor import Processor
 from crawlproject.engine.recorder import Recorder
+from crawlproject.engine.rendering.downloads import Downloads
+from crawlproject.engine.rendering.features import ScriptReader
+from crawlproject.engine.rendering.renderer import Renderer
+from crawlproject.engine.rendering.resources import Resources
+from crawlproject.engine.rendering.tabs import Tabs
 from crawlproject.engine.requests import Requester
 from crawlproject.engine.retries import RetryPolicy
 from crawlproject.engine.robots import RobotsLoader, robot_names
@@ -65,7 +70,7 @@ class Crawl:
         try:
             self.options = options.as_begun(self.db.get("begun_with") or {})
             self._open_store(rules)
-            self._assemble(crawler, has_own_rules=bool(rules))
+            self._assemble(crawler, has_own_rules=bool(rules), dry=dry)
         except BaseException:
             self._workspace.close(keep=False)
             raise
@@ -89,7 +94,7 @@ class Crawl:
                 if self.frontier.entry(url_id).state == State.DONE:
                     self.frontier.requeue(url_id)
 
-    def _assemble(self, crawler: Crawler, *, has_own_rules: bool) -> None:
+    def _assemble(self, crawler: Crawler, *, has_own_rules: bool, dry: bool) -> None:
         options, settings, db = self.options, crawler.settings, self.db
         control, site, frontier = self.control, self.site, self.frontier
         retry = RetryPolicy(
@@ -134,9 +139,21 @@ class Crawl:
             ),
             force=options.force,
         )
+        self.downloads = Downloads(control, self.requester, hosts, frontier, retry)
+        resources = Resources(
+            site, db, frontier, hosts, self.tree, self.downloads, self.dispatcher.robots_of, self.commit
+        )
+        self._renderer = Renderer(
+            *(control, site, db, frontier, self.pool, resources),
+            ScriptReader(site, resources, self.requester),
+            Tabs(options.browser, control, self.console),
+            mode="off" if dry else options.render,
+            drops_scripts=options.scripts == "off" and self.tree is not None,
+        )
         self.processor = Processor(
             Classifier(retry, options.query),
-            *(control, site, hosts, outages, frontier, self.pool, self.tree, self._safeguards.reviewers),
+            *(control, site, hosts, outages, frontier, self.pool, self.tree),
+            [self._renderer.review, *self._safeguards.reviewers],
         )
         self.recorder = Recorder(
             *(options, control, self.console, site, db, self.run.id, frontier, hosts, self.targets),
@@ -233,6 +250,7 @@ class Crawl:
     async def close(self) -> None:
         self.control.close()
         self.dispatcher.close()
+        await self._renderer.close()
         await self.pool.close()
         if not self.complete:
             self.take_back()

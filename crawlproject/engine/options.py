@@ -17,6 +17,7 @@ from crawlproject.engine.arguments import read_arguments
 from crawlproject.engine.scrapy_settings import check_settings
 from crawlproject.errors import UserError
 from crawlproject.fetch import sample
+from crawlproject.fetch.browser.program import BrowserOptions, browser_options
 from crawlproject.policy import limits, urls
 from crawlproject.policy.admission import Admission
 from crawlproject.policy.config import Config
@@ -64,6 +65,9 @@ class Options:
     priorities: Priorities
     force: bool
     prune: bool
+    render: str
+    scripts: str
+    browser: BrowserOptions
     history: int
     obey_robots: bool
     allow_private: bool
@@ -108,6 +112,7 @@ class Options:
     def parsing(self, rules: str) -> dict[str, object]:
         """What shapes a document's links. If it changes, every document is parsed again."""
         own = {"mirror": bool(self.output), "detect_traps": self.detect_traps, "rules": rules}
+        own |= {"render": self.render, "scripts": self.scripts}
         return asdict(self.query) | own | {"priorities": [astuple(it) for it in self.priorities.rules]}
 
     def stored(self) -> dict[str, object]:
@@ -162,6 +167,7 @@ def read_options(
         check_external=check_external,
         depth_limit=values.whole_number("DEPTH_LIMIT", settings["DEPTH_LIMIT"], least=0),
         priorities=_priorities(settings["PRIORITY_RULES"]),
+        browser=browser_options(settings),
         obey_robots=settings.getbool("ROBOTSTXT_OBEY"),
         allow_private=settings.getbool("ALLOW_PRIVATE_ADDRESSES"),
         max_redirects=_limit(settings, "REDIRECT_MAX_TIMES", limits.REDIRECTS),

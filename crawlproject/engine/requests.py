@@ -103,11 +103,12 @@ class Requester:
         *,
         redirects: int = limits.REDIRECTS,
         cached: bool = False,
+        method: str = "GET",
     ) -> Exchange:
         """Fetch outside the frontier. Past the number of `redirects`, the last of them is returned."""
         for _ in range(redirects + 1):
             meta = self.meta(url, body_policy) | {"dont_cache": not cached}
-            request = Request(url, NO_CALLBACK, headers=headers, meta=meta, dont_filter=True)
+            request = Request(url, NO_CALLBACK, method, headers, meta=meta, dont_filter=True)
             exchange = self.exchange_of(await self._crawler.engine.download_async(request), request)
             if exchange.location is None:
                 break

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from crawlproject.parse.linker import Linker, tidy
 from crawlproject.parse.markup import Markup
+from crawlproject.parse.signs import Scripting, scripting_of
 from crawlproject.policy import priority, signatures, traps, urls
 from crawlproject.policy.config import Config
 from crawlproject.policy.kinds import Kind
@@ -20,6 +21,7 @@ class PageFacts:
     text_length: int = 0
     content_digest: bytes | None = None
     signature: bytes | None = None
+    scripting: Scripting | None = None
     likenesses: list[traps.Likeness] = field(default_factory=list)
 
 
@@ -27,6 +29,7 @@ def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Conf
     """Call this after `markup.scan`, since it prunes the tree."""
     facts = PageFacts(title=tidy(markup.title))
     _read_head(url, markup, facts)
+    facts.scripting = scripting_of(url, markup, len(linker.links))
     url = config.query.clean(url)
     scripts = [it.text for it in markup.named("script")]
     assets = [asset for kind, asset in linker.others if kind == Kind.ASSET]

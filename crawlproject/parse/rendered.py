@@ -1,11 +1,13 @@
 """Turns a browser's rendering of a page into what the parser and the mirror take."""
 
 import html
+import re
 from collections.abc import Mapping
 
 import turbohtml
 
 HTML_IN_UTF8 = "text/html; charset=utf-8"
+_SCRIPTED = re.compile(rb"<script|\son[a-z]+\s*=|javascript:", re.IGNORECASE)
 _FOR_SCRIPTS = (
     "script:not([type='application/ld+json' i]),"
     " link[rel~=modulepreload i], link[as=script i], link[as=fetch i]"
@@ -34,6 +36,10 @@ def without_scripts(page: str, *, is_rendered: bool) -> bytes:
             elif name == "srcdoc":
                 element.attrs[name] = without_scripts(str(value), is_rendered=False).decode()
     return tree.serialize().encode("utf-8", "replace")
+
+
+def may_run_scripts(body: bytes) -> bool:
+    return _SCRIPTED.search(body) is not None
 
 
 def link_list(links: Mapping[str, str]) -> str:

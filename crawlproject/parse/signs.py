@@ -68,7 +68,7 @@ _REFRESH = "meta[http-equiv=refresh i]"
 _CONTENT = "a[href], h1, h2, img, frame, iframe, video, embed, object, form"
 _INLINE_READ = 20_000  # a longer inline script is mostly data
 _EMPTY_TEXT = 40
-_SHORT_PAGE = 20  # links; a page with more is not examined for being empty
+SHORT_PAGE = 20  # links; a page with more has its navigation in its markup
 
 
 def signs_in(script: str) -> Sign:
@@ -114,12 +114,12 @@ def scripting_of(url: str, markup: Markup, link_count: int) -> Scripting | None:
             text = script.text[:_INLINE_READ]
             inline |= _describe_inline(text)
             sources += imports_of(text, base) if kind == "module" else ()
-    if link_count <= _SHORT_PAGE and _PRESSED_LINK.search(markup.source):
+    if link_count <= SHORT_PAGE and _PRESSED_LINK.search(markup.source):
         inline[b"onclick"], runs = Sign.LINKS, True
     # A refresh takes a browser away before the scripts matter.
-    if not runs or (link_count <= _SHORT_PAGE and _shown(markup, _REFRESH)):
+    if not runs or (link_count <= SHORT_PAGE and _shown(markup, _REFRESH)):
         return None
-    is_empty = link_count <= _SHORT_PAGE and _is_empty(markup)
+    is_empty = link_count <= SHORT_PAGE and _is_empty(markup)
     return Scripting(tuple(urls.bare(it) for it in sources if it), inline, is_empty)
 
 

@@ -21,6 +21,7 @@ class Kind:
     RELATED: Final = 8  # <link rel=search> and its like
     FORM: Final = 9
     LIVE: Final = 10  # never stored: it always points to the live site
+    LOADED: Final = 11  # a browser saw the page load it; the text is the resource type
 
 
 class Role:

@@ -18,6 +18,8 @@ DEFAULTS: dict[str, Any] = {
     "START_URL": None,
     "ALLOW_PRIVATE_ADDRESSES": False,
     "OUTAGE_PATIENCE": 20,
+    "BROWSER_PATH": None,
+    "RENDER_TIMEOUT": 30,
     "IGNORED_PARAMS": (
         "utm_* fbclid gclid dclid gbraid wbraid msclkid yclid igshid mc_cid mc_eid _ga _gl _hsenc _hsmi"
         " phpsessid jsessionid aspsessionid* sessionid session_id cfid cftoken oscsid zenid replytocom"
@@ -82,6 +84,7 @@ DEFAULTS: dict[str, Any] = {
         "crawlproject.middlewares.cookies.CookiesMiddleware": 700,
         "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
         "crawlproject.middlewares.httpcache.HttpCacheMiddleware": 900,
+        "crawlproject.middlewares.handover.HandoverMiddleware": 940,
         "crawlproject.middlewares.politeness.PolitenessMiddleware": 950,
     },
     "SPIDER_MIDDLEWARES_BASE": {

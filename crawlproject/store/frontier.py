@@ -17,6 +17,7 @@ _ROLES = {
     Kind.LINK: Role.PAGE | Role.LINKED,
     Kind.TRAPPED: Role.LINKED,
     Kind.ASSET: Role.ASSET,
+    Kind.LOADED: Role.ASSET,
     Kind.GUESS: Role.GUESS,
     Kind.LISTED: Role.PAGE | Role.LISTED,
     Kind.SITEMAP: Role.SITEMAP,

@@ -84,6 +84,9 @@ CREATE TABLE refs (
     PRIMARY KEY (src, kind, dst)
 ) WITHOUT ROWID;
 
+-- The pages whose rendering found something that reading had not. store/renderings.py packs their HTML.
+CREATE TABLE renderings (id INTEGER PRIMARY KEY, packed BLOB NOT NULL);
+
 -- The mirror. `id` is the URL's, 0 for the landing page, or below 0 for another file that the crawler made up.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,

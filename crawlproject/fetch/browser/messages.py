@@ -46,5 +46,7 @@ class Rendering:
     links: dict[str, str] = field(default_factory=dict)  # URL: text, from every state of the page
     loaded: dict[str, str] = field(default_factory=dict)  # URL: resource type
     refused: dict[str, str] = field(default_factory=dict)  # the scripts and data that it did not get, and why
+    routes: dict[str, str] = field(default_factory=dict)  # a hash such as #/guide: its HTML
+    is_empty: bool = True  # it shows nothing, even with its scripts
     searched: bool = False
     problem: str = ""  # why it is not complete

@@ -7,15 +7,16 @@ from playwright import async_api
 from playwright.async_api import Error
 
 from crawlproject.fetch.browser.messages import Job, NoBrowserError, Rendering
-from crawlproject.fetch.browser.program import first_line, launch_options
+from crawlproject.fetch.browser.program import BrowserOptions, first_line, launch_options
 from crawlproject.fetch.browser.tab import Tab
 
 _CLOSE_SECONDS = 20
 
 
 class Browser:
-    def __init__(self, program: str, user_agent: str, timeout: float) -> None:
-        self._program, self._user_agent, self._timeout = program, user_agent, timeout
+    def __init__(self, options: BrowserOptions) -> None:
+        assert options.program
+        self._program, self._user_agent, self._timeout = options.program, options.user_agent, options.timeout
         self._playwright: async_api.Playwright | None = None
         self._browser: async_api.Browser | None = None
         self._starting = asyncio.Lock()

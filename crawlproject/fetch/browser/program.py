@@ -2,7 +2,9 @@
 
 import os
 import shutil
-from typing import Any
+from typing import Any, NamedTuple
+
+from scrapy.settings import BaseSettings
 
 from crawlproject.errors import UserError
 
@@ -21,6 +23,18 @@ _ARGUMENTS = [
     "--disable-gpu",
     "--js-flags=--max-old-space-size=1024",
 ]
+
+
+class BrowserOptions(NamedTuple):
+    program: str | None
+    user_agent: str | None
+    timeout: float  # seconds for a page, not counting those in which it waits for the crawl
+
+
+def browser_options(settings: BaseSettings) -> BrowserOptions:
+    """Only a crawl that needs a browser looks for one, but a wrong BROWSER_PATH is refused at once."""
+    named = settings["BROWSER_PATH"] and find_program(settings["BROWSER_PATH"])
+    return BrowserOptions(named or None, settings["USER_AGENT"], settings.getfloat("RENDER_TIMEOUT"))
 
 
 def find_program(setting: str | None) -> str | None:

@@ -71,12 +71,13 @@ class Tab:
         await self._page.goto(self._job.url, wait_until="commit")
         await self._settle()
         for _ in range(_EMPTY_ROUNDS):
-            if not await self._call("isEmpty"):
+            rendering.is_empty = await self._call("isEmpty")
+            if not rendering.is_empty:
                 break
             await self._settle()
-        await self._scroll()
-        rendering.html = await self._call("snapshot")
-        await self._take_links()
+        await self._take_page()
+        if await self._scroll():
+            await self._take_page()
         if await self._call("unfold", self._job.press_links):
             await self._settle()
             await self._take_links()
@@ -100,13 +101,19 @@ class Tab:
             if self._traffic.count == count and not await self._call("skipTimers"):
                 return
 
-    async def _scroll(self) -> None:
-        for _ in range(_MAX_SCROLLS):
+    async def _scroll(self) -> bool:
+        """Returns whether the page is longer than the window."""
+        for scrolls in range(_MAX_SCROLLS):
             if not await self._call("scroll"):
-                return
+                return scrolls > 0
             await self._settle()
         if await self._call("scroll"):
             self._rendering.problem = f"it still grows after {_MAX_SCROLLS} scrolls to its end"
+        return True
+
+    async def _take_page(self) -> None:
+        self._rendering.html = await self._call("snapshot")
+        await self._take_links()
 
     async def _take_links(self) -> None:
         found = await self._call("takeLinks")
@@ -118,11 +125,12 @@ class Tab:
     async def _visit_routes(self) -> None:
         """Routes such as #/guide are one URL to the crawl, so this tab must load what each needs."""
         for _ in range(_MAX_ROUTES):
-            if not await self._call("nextRoute"):
+            if not (route := await self._call("nextRoute")):
                 return
             self._seconds_left = self._timeout
             await self._settle()
             await self._take_links()
+            self._rendering.routes[route] = await self._call("snapshot")
         self._rendering.problem = f"it has more than {_MAX_ROUTES:,} #/ routes"
 
     async def _search(self) -> None:
@@ -132,9 +140,10 @@ class Tab:
             return
         self._rendering.searched = True
         await self._settle()
-        self._traffic.typed = await self._call("commonWord")
-        await self._page.keyboard.insert_text(self._traffic.typed[:-1])
-        await self._page.keyboard.type(self._traffic.typed[-1])
+        word = await self._call("commonWord")
+        self._traffic.typed = word[:-1]
+        await self._page.keyboard.insert_text(word[:-1])
+        await self._page.keyboard.type(word[-1])  # some boxes listen for keys, and not for input
         await self._settle()
 
     async def _open_search(self) -> bool:

@@ -9,6 +9,7 @@ from crawlproject.fetch.errors import FetchError, TooLargeError
 from crawlproject.fetch.exchange import BodyPolicy
 from crawlproject.parse.jobs import Context
 from crawlproject.parse.pool import Pool
+from crawlproject.parse.signs import SHORT_PAGE
 from crawlproject.policy.limits import MIB
 
 # Dask holds a result in memory at each hop, so the coordinator streams a larger file to its disk itself.
@@ -34,4 +35,6 @@ async def run_job(job: Job, client: Client, pool: Pool, context: Context) -> Out
             content = await content_of(exchange, job.purpose, pool)
         if content is None or (content.wanted and not content.parsed.copy):
             return Fetched(exchange, content)
+        if not content.wanted and content.parsed.page.scripting and len(content.parsed.links) <= SHORT_PAGE:
+            return Fetched(exchange, content)  # the coordinator may render it
     return Fetched(exchange if job.needs_body else exchange._replace(body=b""), content)

@@ -94,7 +94,7 @@ crawl.nextRoute = () => {
     routes.set(next, true);
     location.hash = next;
   }
-  return Boolean(next);
+  return next;
 };
 
 function isSearch(element) {
