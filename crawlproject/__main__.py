@@ -18,9 +18,14 @@ def main() -> None:
 
     if (status := answer_without_command(words)) is not None:
         sys.exit(status)
-    from scrapy.cmdline import execute
+    from scrapy import cmdline
 
-    execute()
+    if words[:1] == ["crawl"] and os.environ["SCRAPY_SETTINGS_MODULE"] == "crawlproject.settings":
+        from crawlproject.commands.crawl import Command
+
+        # Scrapy would import every command to find this one, and with them a web server and a test runner.
+        cmdline._get_commands_dict = lambda settings, inproject: {"crawl": Command()}
+    cmdline.execute()
 
 
 if __name__ == "__main__":

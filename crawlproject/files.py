@@ -1,8 +1,10 @@
 """Writing files so that a half-written one never stands under its final name."""
 
 import hashlib
+import ntpath
 import os
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,20 @@ class Staged(NamedTuple):
     path: str
     size: int
     sha256: str
+
+
+def on_disk(root: str | Path, path: str) -> str:
+    """Where a file of the mirror is. Its path may be longer than the 260 characters that Windows takes."""
+    joined = f"{root}/{path}"
+    return extended_length(joined) if sys.platform == "win32" else joined
+
+
+def extended_length(path: str) -> str:
+    """Windows' spelling for a path of any length. It must be absolute, and have only backslashes."""
+    path = ntpath.abspath(path)
+    if path.startswith("\\\\?\\"):
+        return path
+    return "\\\\?\\UNC" + path[1:] if path.startswith("\\\\") else "\\\\?\\" + path
 
 
 def scratch_name(folder: str) -> str:

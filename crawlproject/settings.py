@@ -7,7 +7,8 @@ SPIDER_MODULES = ["crawlproject.spiders"]
 COMMANDS_MODULE = "crawlproject.commands"
 
 TWISTED_REACTOR_ENABLED = False
-ASYNCIO_EVENT_LOOP = None if sys.platform == "win32" else "uvloop.Loop"
+# libcurl needs an event loop that can wait for its sockets, which the default one on Windows cannot.
+ASYNCIO_EVENT_LOOP = "asyncio.SelectorEventLoop" if sys.platform == "win32" else "uvloop.Loop"
 
 LOG_LEVEL = "ERROR"
 FEED_EXPORT_ENCODING = "utf-8"

@@ -139,6 +139,13 @@ def test_refusals_halve_the_limit_once_a_round_and_it_returns_slowly():
     assert throttle.limit == 16
 
 
+def test_a_host_that_refuses_most_of_a_round_gets_what_it_accepted():
+    throttle = Run(steady(0.1)).crawl(500).throttle
+    for _ in range(128 - 40):
+        throttle.refused(started=50, now=60)
+    assert throttle.limit == 40
+
+
 def test_a_delay_means_one_request_at_a_time():
     throttle = Throttle(16, delay=2)
     throttle.started(10)

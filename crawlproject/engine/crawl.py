@@ -32,6 +32,7 @@ from crawlproject.engine.site import Site
 from crawlproject.engine.witnesses import Witnesses
 from crawlproject.engine.workspace import Workspace
 from crawlproject.fetch.exchange import Exchange
+from crawlproject.fetch.partial import drop_untouched
 from crawlproject.outputs.history import History
 from crawlproject.outputs.mirror.targets import Targets
 from crawlproject.outputs.mirror.tree import Tree
@@ -104,6 +105,7 @@ class Crawl:
         self.requester = Requester(crawler)
         self.hosts = hosts = Hosts(
             settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
+            self.requester.max_streams,
             settings.getfloat("DOWNLOAD_DELAY"),
             patience=settings.getfloat("DOWNLOAD_TIMEOUT") * retry.times,
         )
@@ -263,6 +265,8 @@ class Crawl:
             with self.control.guarded():
                 if self.complete:
                     self.history.end_update(self.options.history)
+                if self.tree and self.complete:
+                    drop_untouched(self.tree.journal.scratch, time.monotonic() - self.began)
                 if self.tree:
                     self.tree.journal.clear_scratch()
 

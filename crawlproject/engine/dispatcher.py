@@ -95,7 +95,9 @@ class Dispatcher:
         attempt.body_bytes = len(result.body) if isinstance(result, Exchange) else 0
         self._downloading -= 1
         self._backlog_bytes += attempt.body_bytes
-        self._hosts.downloaded(attempt.lease.origin, attempt.started, result)
+        self._hosts.downloaded(
+            attempt.lease.origin, attempt.started, result, is_retry=attempt.tries.retries > 0
+        )
         self._frontier.touched.add(attempt.lease.origin)
 
     def close_attempt(self, attempt: Attempt) -> None:

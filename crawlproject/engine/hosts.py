@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from crawlproject.engine.retries import SLOW_DOWN, retry_after
 from crawlproject.engine.robots import Robots
 from crawlproject.engine.throttle import Throttle
-from crawlproject.fetch.errors import NetworkError
+from crawlproject.fetch.errors import NetworkError, PartialDownloadError
 from crawlproject.fetch.exchange import Exchange
 from crawlproject.policy import limits
 
@@ -14,6 +14,8 @@ from crawlproject.policy import limits
 _FAILING_STREAK = 4
 # A failing host gets this many trials in a row. From then on, ever more URLs are passed over between trials.
 _TRIALS_IN_A_ROW = 4
+# What a proxy answers when the server behind it has no worker free.
+_GATEWAY_ERRORS = frozenset({502, 504})
 
 
 @dataclass(slots=True)
@@ -47,16 +49,17 @@ class Host:
 class Hosts:
     """Hosts are known by their origins."""
 
-    def __init__(self, max_connections: int, delay: float, patience: float) -> None:
+    def __init__(self, max_connections: int, max_streams: int, delay: float, patience: float) -> None:
         """`patience` is how long one URL's retries can take."""
         self._max_connections, self._delay, self._patience = max_connections, delay, patience
+        self._max_streams = max_streams
         self._hosts: dict[str, Host] = {}
         self.failures_in_a_row: set[str] = set()  # the URLs, on whatever hosts
 
     def __getitem__(self, origin: str) -> Host:
         host = self._hosts.get(origin)
         if host is None:
-            host = self._hosts[origin] = Host(Throttle(self._max_connections, self._delay))
+            host = self._hosts[origin] = Host(Throttle(self._max_connections, self._delay, self._max_streams))
         return host
 
     def get(self, origin: str) -> Host | None:
@@ -69,15 +72,20 @@ class Hosts:
             host.throttle.delay = max(self._delay, robots.delay)
             host.throttle.pause(time.monotonic() + host.throttle.delay)
 
-    def downloaded(self, origin: str, started: float, result: Exchange | BaseException | None) -> None:
+    def downloaded(
+        self, origin: str, started: float, result: Exchange | BaseException | None, *, is_retry: bool
+    ) -> None:
         """A request has given its connection back. Without a `result`, it says nothing of the host."""
         throttle, now = self[origin].throttle, time.monotonic()
-        if isinstance(result, NetworkError):
-            throttle.refused(started, now)
-        elif isinstance(result, Exchange) and result.status in SLOW_DOWN:
-            throttle.refused(started, now, min(retry_after(result) or 0, limits.RETRY_AFTER_SECONDS))
-        elif isinstance(result, Exchange):
-            throttle.answered(started, result.latency, now)
+        if isinstance(result, Exchange):
+            # A URL that fails again is more likely broken than its host overloaded.
+            if result.status in SLOW_DOWN or (result.status in _GATEWAY_ERRORS and not is_retry):
+                throttle.refused(started, now, min(retry_after(result) or 0, limits.RETRY_AFTER_SECONDS))
+            elif result.status not in _GATEWAY_ERRORS:
+                throttle.answered(started, result.latency, now, result.protocol == "HTTP/2")
+        elif isinstance(result, NetworkError) and not isinstance(result, PartialDownloadError):
+            if not is_retry or self[origin].is_failing:
+                throttle.failed(started, now)
         throttle.busy -= 1
         if throttle.delay:
             throttle.pause(now + throttle.delay)

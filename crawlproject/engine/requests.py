@@ -18,6 +18,8 @@ from crawlproject.policy import limits, urls
 from crawlproject.policy.statuses import status_name
 
 _LONGEST_REFERRER = 4096  # Referrer Policy, section 8.3
+_MAX_STREAMS = 128
+_SLOT = {"concurrency": _MAX_STREAMS}
 
 
 def status_text(status: int) -> str:
@@ -52,6 +54,7 @@ class Requester:
         self._slot_by_origin = (
             max(limits_set) < SETTINGS_PRIORITIES["project"] and not settings["DOWNLOAD_SLOTS"]
         )
+        self.max_streams = _MAX_STREAMS if self._slot_by_origin else 0  # on HTTP/2; 0 means as on HTTP/1
         self._referrer_policy: Callable[[str, str], str | None] | None = None
         if settings.getbool("REFERER_ENABLED"):
             self._referrer_policy = lru_cache(1024)(RefererMiddleware(settings).default_policy().referrer)
@@ -84,7 +87,9 @@ class Requester:
             "handle_httpstatus_all": True,
         }
         if self._slot_by_origin:
-            meta["download_slot"] = urls.origin_of(url)
+            origin = meta["download_slot"] = urls.origin_of(url)
+            # The host's throttle holds the limit, which depends on the protocol.
+            self._crawler.engine.downloader.per_slot_settings[origin] = _SLOT
         return meta
 
     def referrer(self, page: str | None, url: str) -> str | None:

@@ -1,7 +1,7 @@
 """How many requests a host gets at once, and when.
 
-The limit doubles while that raises the rate of responses, and halves while that shortens them. Either is judged
-by comparing the mean latency at two loads, so a host that is merely slow or erratic keeps its limit.
+The limit doubles while that raises the rate of responses, and halves while that shortens them. Either is
+judged by comparing the mean latency at two loads, so a host that is just slow or erratic keeps its limit.
 """
 
 import math
@@ -11,7 +11,7 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
 FIRST_CONNECTIONS = 4
-# Requests are queueing if twice the load takes this many times as long: the rate has grown by under a quarter.
+# Requests are queueing if twice the load takes this many times as long: the rate gains under a quarter.
 _QUEUE_FACTOR = 1.6
 # If the latency has grown by less than this, the host has room to spare and the limit is quadrupled.
 _SPARE_FACTOR = 1.15
@@ -74,7 +74,9 @@ class Throttle:
     limit: int = field(init=False)
     _maximum: int = field(init=False)
     _ceiling: float = math.inf  # set by refusals
-    _last_refusal: float = -math.inf
+    _lowest_ceiling: int = 1
+    _last_failure: float = -math.inf
+    _accepted: int = 0  # of the requests that were in flight then
     _phase: _Phase = _Phase.RISING
     _round: _Round = field(init=False)
     _earlier: list[_Round] = field(default_factory=list)  # what the current round is compared with
@@ -132,13 +134,23 @@ class Throttle:
                     case _Phase.HOLDING:
                         self._judge_hold(current, now)
 
-    def refused(self, started: float, now: float, retry_after: float | None = None) -> None:
-        """The host says that it is overloaded, or does not answer."""
-        # Requests from before the last refusal say nothing of the limit that it led to.
-        if started >= self._last_refusal:
-            self._last_refusal, self._ceiling = now, max(self.limit // 2, 1)
+    def failed(self, started: float, now: float) -> None:
+        """The host did not answer."""
+        # Requests from before the last fall say nothing of the limit that it led to.
+        if started >= self._last_failure:
+            self._last_failure, self._ceiling = now, max(self.limit // 2, 1)
+            self._accepted, self._lowest_ceiling = self.limit, max(self.limit // 8, 1)
             self._move(_Phase.RISING, self.limit, now)
-        self.pause(now + max(retry_after or 0, _PAUSE_SECONDS))
+        self.pause(now + _PAUSE_SECONDS)
+
+    def refused(self, started: float, now: float, retry_after: float = 0) -> None:
+        """The host says that it is overloaded. If it refused most of a round, halving is not enough."""
+        self.failed(started, now)
+        self._accepted -= 1
+        if self.limit > max(self._accepted, self._lowest_ceiling):
+            self._ceiling = max(self._accepted, self._lowest_ceiling)
+            self._move(_Phase.RISING, self.limit, now)
+        self.pause(now + retry_after)
 
     def _judge_rise(self, current: _Round, now: float) -> None:
         if self._is_queueing(current):

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
 
 import pycurl  # type: ignore[import-untyped]
 
@@ -26,8 +25,8 @@ _CERTIFICATE_BYTES = 256 * 1024
 
 
 class Client:
-    def __init__(self, options: ClientOptions | None = None, **fields: Any) -> None:
-        self._options = options = options or ClientOptions(**fields)
+    def __init__(self, options: ClientOptions) -> None:
+        self._options = options
         self._resolver = Resolver(options.allow_private)
         self._bandwidth = Bandwidth(options.max_rate)
         self._connections = Connections()
@@ -94,10 +93,9 @@ class Client:
             if transfer.receiver:
                 raise transfer.receiver.abandon(error) from error.__cause__
             raise
-        head = receiver.head
-        return Exchange(
-            head.request, head.status, head.headers, body, spooled, *transfer.timing(), head.protocol, wire
-        )
+        head, (started, latency) = receiver.head, transfer.timing()
+        start = b"" if body else receiver.start
+        return Exchange(*head[:3], body, spooled, started, latency, head.protocol, wire, start)
 
     async def _perform(self, transfer: Transfer) -> bool:
         """Whether the response was read to its end. If not, the rest was not needed."""

@@ -49,6 +49,7 @@ class Exchange(NamedTuple):
     latency: float = 0.0  # seconds until the headers came
     protocol: str = "HTTP/1.1"
     wire: Wire | None = None  # set if the request has `keep_wire`
+    start: bytes = b""  # the first bytes of a body that was spooled or left unread
 
     @property
     def url(self) -> str:
@@ -68,7 +69,8 @@ class Exchange(NamedTuple):
 
     @property
     def media_type(self) -> str:
-        return media.media_type(self.content_type, self.url, self.body[:512])
+        start = self.body[:512] or self.start
+        return media.media_type(self.content_type, self.url, start, self.header("Content-Disposition"))
 
     @property
     def size(self) -> int:

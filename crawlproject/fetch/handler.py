@@ -45,13 +45,15 @@ def client_options(settings: BaseSettings, allow_private: bool) -> ClientOptions
     lowest, highest = (_tls_version(settings, f"DOWNLOAD_TLS_{end}_VERSION") for end in ("MIN", "MAX"))
     if highest and highest < (lowest or "TLSv1.2"):
         raise UserError(f"DOWNLOAD_TLS_MAX_VERSION is below DOWNLOAD_TLS_MIN_VERSION ({lowest or 'TLSv1.2'})")
+    if not (max_rate := str(settings["DOWNLOAD_MAX_RATE"] or 0)).isdecimal():
+        raise UserError(f"DOWNLOAD_MAX_RATE must be a whole number of bytes a second, not {max_rate!r}")
     bind_address = settings["DOWNLOAD_BIND_ADDRESS"]
     return ClientOptions(
         allow_private=allow_private,
         verify=settings.getbool("DOWNLOAD_VERIFY_CERTIFICATES"),
         bind_address=bind_address[0] if isinstance(bind_address, tuple | list) else bind_address,
         compression=settings.getbool("COMPRESSION_ENABLED"),
-        max_rate=settings.getint("DOWNLOAD_MAX_RATE"),
+        max_rate=int(max_rate),
         tls_min=lowest,
         tls_max=highest,
         ciphers=_ciphers(settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]),

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -73,6 +74,10 @@ class Partial:
         write_atomically(self._note, [json.dumps([exchange.url, validator_of(exchange), length, headers])])
         return open(self.path, "ab")
 
+    def start(self) -> bytes:
+        with open(self.path, "rb") as file:
+            return file.read(512)
+
     def reopen(self) -> BinaryIO:
         os.truncate(self.path, self.size)
         return open(self.path, "ab")
@@ -91,3 +96,14 @@ def unfinished_urls(spool: str) -> set[str]:
         with suppress(OSError, ValueError, LookupError, TypeError):
             found.add(json.loads(note.read_bytes())[0])
     return found
+
+
+def drop_untouched(spool: str, run_seconds: float) -> None:
+    """After a complete run: what it did not add to belongs to a URL that is gone, or that gives nothing."""
+    for note in folder_beside(spool).glob("*.json"):
+        data = note.with_suffix("")
+        if not data.exists() or data.stat().st_mtime < time.time() - run_seconds:
+            data.unlink(missing_ok=True)
+            note.unlink()
+    with suppress(OSError):
+        folder_beside(spool).rmdir()

@@ -18,6 +18,7 @@ from crawlproject.policy.urls import extension_of
 
 # Servers label these with the encoding that the file itself has, and it must keep it.
 ARCHIVES = frozenset({"gz", "tgz", "br", "zst"})
+_SNIFFED = {media.HTML, *media.VAGUE}  # the first bytes may tell another type
 _STREAMS = frozenset({"multipart/x-mixed-replace", "text/event-stream"})
 # The bytes and seconds spent on a body that does not decide the outcome. Reading it keeps the connection.
 _ERROR_PAGE = 256 * 1024, 5.0
@@ -76,14 +77,16 @@ class Receiver:
             fields |= {name.lower(): value for name, value in head.headers}
         elif partial and head.status < 500 and head.status != 429:
             partial.discard()
-        self.head = head
+        self.head, self.start = head, b""
         self._content_type = fields.get(b"content-type", b"").decode("ascii", "ignore")
         self._encoding = fields.get(b"content-encoding", b"").decode("ascii", "ignore")
         if self._request.body_policy is BodyPolicy.NOTHING:
             self._brief = _UNWANTED
         elif not 200 <= head.status < 300:
             self._begin_error_page()
-        elif self._content_type and self._request.method != "HEAD":
+        elif self._request.method == "HEAD":
+            self._brief = _UNWANTED
+        elif media.canonical(self._content_type) not in _SNIFFED:
             self._begin_content(media.media_type(self._content_type, head.url))
 
     @property
@@ -97,9 +100,7 @@ class Receiver:
 
     def feed(self, data: bytes) -> None:
         if self._body is None and self._brief is None:
-            decompressor = Decompressor.for_header(self._encoding)
-            start = next(decompressor.feed(data), b"") if decompressor else data
-            self._begin_content(media.media_type("", self.head.url, start))
+            self._begin_content(self._sniff(data))
         self._received += len(data)
         if self._wire:
             self._wire.write(data)
@@ -174,6 +175,18 @@ class Receiver:
             self._partial.discard()
         return error
 
+    def _sniff(self, data: bytes) -> str:
+        url = self.head.url
+        if self._partial:
+            data = self._partial.start()
+        elif self._encoding and not _stays_packed(url, self._content_type):
+            if decompressor := Decompressor.for_header(self._encoding):
+                # zlib gives output from the first few bytes, and the others only from whole blocks.
+                data = next(decompressor.feed(data[:1024] if "gzip" in self._encoding else data), b"")
+        self.start = data[:512]
+        disposition = self._fields.get(b"content-disposition", b"").decode("utf-8", "surrogateescape")
+        return media.media_type(self._content_type, url, self.start, disposition)
+
     def _begin_error_page(self) -> None:
         self._brief = _ERROR_PAGE
         brief = HttpRequest(self.head.url, max_bytes=_ERROR_PAGE[0])
@@ -190,7 +203,7 @@ class Receiver:
         if media_type in _STREAMS or b"icy-name" in self._fields or b"icy-br" in self._fields:
             raise FetchError(_LIVE_STREAM)
         decompressor = None
-        if self._encoding and not _stays_packed(request.url, media_type):
+        if self._encoding and not _stays_packed(request.url, self._content_type):
             decompressor = Decompressor.for_header(self._encoding)
         room = memory_room(request, media_type)
         if self._partial:
@@ -235,8 +248,9 @@ class Receiver:
         return copy
 
 
-def _stays_packed(url: str, media_type: str) -> bool:
+def _stays_packed(url: str, content_type: str) -> bool:
     """A browser unpacks what it shows, and saves an archive as it is."""
+    media_type = media.media_type(content_type, url)
     if media_type in media.PARSED or media_type.startswith(("image/", "font/")):
         return False
     return media_type == "application/gzip" or extension_of(url) in ARCHIVES

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from crawlproject.errors import UserError
-from crawlproject.files import scratch_name, sha256_of
+from crawlproject.files import on_disk, scratch_name, sha256_of
 from crawlproject.outputs.mirror.journal import Journal, history_of
 from crawlproject.policy.signatures import without_noise
 from crawlproject.store import changes, files, history, runs
@@ -122,7 +122,11 @@ class History:
         for path in current.keys() - {path for _, path, _ in wanted}:
             journal.remove(path, preserve=True)
         for file_id, path, sha256 in wanted:
-            if path not in current and os.path.lexists(f"{self._root}/{path}") and not self._is_ours(path):
+            if (
+                path not in current
+                and os.path.lexists(on_disk(self._root or "", path))
+                and not self._is_ours(path)
+            ):
                 files.forget(before, file_id)  # the user has put a file there since
             elif current.get(path) != sha256:
                 self._bring_back(journal, path, sha256, homes.get(sha256))
@@ -134,7 +138,7 @@ class History:
     def _bring_back(self, journal: Journal, path: str, sha256: str, elsewhere: str | None = None) -> bool:
         """False if the file was already damaged when it was replaced."""
         assert self._root
-        for source in (history_of(self._root) / sha256, self._root / (elsewhere or path)):
+        for source in (history_of(self._root) / sha256, Path(on_disk(self._root, elsewhere or path))):
             if sha256_of(source) == sha256:
                 # A copy, since a link would let an edit of the mirror's file change the history too.
                 journal.move(shutil.copy2(source, scratch_name(journal.scratch)), path, preserve=True)
@@ -149,7 +153,9 @@ class History:
             old = {path: sha256 for _, path, sha256 in files.digests(before)}
         for _, path, sha256 in files.digests(self._db):
             was = old.pop(path, None)
-            if was != sha256 and (was is None or _differ(history_of(self._root) / was, self._root / path)):
+            if was != sha256 and (
+                was is None or _differ(history_of(self._root) / was, Path(on_disk(self._root, path)))
+            ):
                 return True
         return bool(old)
 

@@ -82,7 +82,7 @@ DEFAULTS: dict[str, Any] = {
         "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
         "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": 600,
         "crawlproject.middlewares.cookies.CookiesMiddleware": 700,
-        "scrapy.downloadermiddlewares.httpproxy.HttpProxyMiddleware": 750,
+        "crawlproject.middlewares.proxy.ProxyMiddleware": 750,
         "crawlproject.middlewares.httpcache.HttpCacheMiddleware": 900,
         "crawlproject.middlewares.handover.HandoverMiddleware": 940,
         "crawlproject.middlewares.politeness.PolitenessMiddleware": 950,
@@ -93,12 +93,20 @@ DEFAULTS: dict[str, Any] = {
     },
 }
 
+_SLOW_TO_IMPORT = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
 _HANDLERS = {"http": "crawlproject.fetch.handler.HttpHandler", "ftp": None, "ftps": None}
 _HANDLERS["https"] = _HANDLERS["http"]
 
 
 def apply_defaults(settings: BaseSettings, depth_limit: int) -> None:
     settings.setdict(DEFAULTS | {"DEPTH_LIMIT": depth_limit}, priority="addon")
+    # Scrapy imports these, with a web server and a shell, only to find that they are switched off.
+    for switch, extension in _SLOW_TO_IMPORT.items():
+        if not settings.getbool(switch):
+            settings["EXTENSIONS_BASE"][extension] = None
     # Without a reactor, Scrapy puts its own handlers back into the base setting at project priority.
     handlers = _HANDLERS | settings.getdict("DOWNLOAD_HANDLERS")
     settings.set("DOWNLOAD_HANDLERS", handlers, priority="cmdline")

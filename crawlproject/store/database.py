@@ -12,6 +12,7 @@ from typing import Any
 
 from crawlproject.errors import UserError
 from crawlproject.store import migrations
+from crawlproject.store.location import sqlite_uri
 
 _OLDEST_SQLITE = (3, 31)
 
@@ -120,7 +121,7 @@ class Database:
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode={mode}", uri=True, isolation_level=None)
+    return sqlite3.connect(f"{sqlite_uri(path.resolve())}?mode={mode}", uri=True, isolation_level=None)
 
 
 def _format_of(connection: sqlite3.Connection, path: Path, *, may_be_new: bool) -> int:

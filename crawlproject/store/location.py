@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from crawlproject.errors import UserError
@@ -25,6 +25,12 @@ class LastCrawl(NamedTuple):
 
 def host_name(url: str) -> str:
     return re.sub(r"[^\w.-]|^\.", "_", authority_of(url))[:200]
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so a network share's name goes into the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else "file:////" + uri.removeprefix("file://")
 
 
 def default_database(spider: str, start: str) -> Path:

@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.console import counted
 from crawlproject.errors import UserError
+from crawlproject.files import on_disk
 from crawlproject.policy.urls import extension_of
 from crawlproject.store.location import FOLDER
 from crawlproject.store.queries import packing
@@ -25,10 +26,10 @@ def write_zip(crawl: StoredCrawl, file: BinaryIO) -> str:
     root, paths = crawl.mirror(), packing.mirror_paths(crawl.db)
     with ZipFile(file, "w", compresslevel=_LEVEL, strict_timestamps=False) as archive:
         for path in paths:
-            if not os.path.isfile(f"{root}/{path}"):
+            if not os.path.isfile(on_disk(root, path)):
                 raise UserError(f"{path} is missing from the mirror; crawl again to restore it")
             archive.write(
-                f"{root}/{path}", path, ZIP_STORED if extension_of(path) in _COMPRESSED else ZIP_DEFLATED
+                on_disk(root, path), path, ZIP_STORED if extension_of(path) in _COMPRESSED else ZIP_DEFLATED
             )
     others = _files_in(root, besides=file.name) - len(paths)
     note = (

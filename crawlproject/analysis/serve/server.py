@@ -16,6 +16,7 @@ from crawlproject.analysis.serve.catalog import Catalog, Copy, Redirect
 from crawlproject.analysis.serve.pages import with_local_links
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.errors import UserError
+from crawlproject.files import on_disk
 from crawlproject.parse.parser import restore
 
 _LOOPBACK = "127.0.0.1"
@@ -80,7 +81,7 @@ class _Site:
         return self._send(found)
 
     def _send(self, copy: Copy) -> web.StreamResponse:
-        file, path = copy.file, self._root / copy.file.path
+        file, path = copy.file, Path(on_disk(self._root, copy.file.path))
         # The crawl makes no symbolic links, so one could only lead to something else.
         if not path.is_file() or path.resolve() != path:
             return _refusal(404, "This file is missing from the mirror. The next crawl restores it.")

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 from crawlproject.analysis.documents import SavedDocument, SavedFile
 from crawlproject.errors import LimitError
+from crawlproject.files import on_disk
 from crawlproject.policy import media, urls
 from crawlproject.policy.kinds import Kind
 
@@ -44,7 +45,7 @@ def follow_links(root: str, with_anchors: bool, files: list[SavedFile]) -> Findi
 
 
 def _follow(root: str, file: SavedFile, findings: Findings, with_anchors: bool) -> None:
-    document = SavedDocument(file, Path(root, file.path).read_bytes())
+    document = SavedDocument(file, Path(on_disk(root, file.path)).read_bytes())
     source, folder = file.path, posixpath.dirname(file.path)
     dangling, loads = set(), set()
 
@@ -87,4 +88,4 @@ def _locate(root: str, folder: str, address: str) -> tuple[int, str]:
 @lru_cache(_CACHED)
 def _look_for(root: str, quoted: str) -> tuple[int, str]:
     path = unquote(quoted)
-    return _FILE if os.path.isfile(f"{root}/{path}") else _NO_FILE, path
+    return _FILE if os.path.isfile(on_disk(root, path)) else _NO_FILE, path

@@ -12,10 +12,10 @@ from crawlproject.analysis.documents import SavedFile
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.analysis.verify.anchors import Anchors
 from crawlproject.analysis.verify.links import follow_links
-from crawlproject.analysis.verify.workers import in_batches
-from crawlproject.files import sha256_of
+from crawlproject.files import on_disk, sha256_of
 from crawlproject.outputs.mirror.journal import scratch_of
 from crawlproject.outputs.mirror.tree import damaged_files
+from crawlproject.parse.batches import in_batches
 from crawlproject.store.database import Database
 from crawlproject.store.queries import saved
 
@@ -83,6 +83,6 @@ def _confirmed(db: Database, root: Path, suspects: list[int], finished: bool) ->
     }
     damage = []
     for path, sha256, state in filter(None, (saved.expected(db, it) for it in suspects)):
-        if path not in owed and (found := sha256_of(root / path)) != sha256:
+        if path not in owed and (found := sha256_of(on_disk(root, path))) != sha256:
             damage.append(Damage(path, found is not None, state in (None, "done") or not finished))
     return sorted(damage)

@@ -111,6 +111,6 @@ def _in_loop(work: Coroutine[Any, Any, Result]) -> Future[Result]:
 @cache
 def _loop() -> asyncio.AbstractEventLoop:
     """Not Dask's own, whose heartbeats must not wait for a crawl."""
-    loop = asyncio.new_event_loop()
+    loop = asyncio.SelectorEventLoop()
     threading.Thread(target=loop.run_forever, name="crawlproject", daemon=True).start()
     return loop

@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from crawlproject.files import sha256_of
+from crawlproject.files import on_disk, sha256_of
 from crawlproject.store import files
 from crawlproject.store.database import Database
 from crawlproject.store.files import Move
@@ -67,7 +67,7 @@ class Journal:
             files.clear_moves(self._db)
 
     def _remove(self, move: Move) -> None:
-        path = f"{self._root}/{move.path}"
+        path = on_disk(self._root, move.path)
         if move.preserve:
             self._preserve(path)
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -76,7 +76,7 @@ class Journal:
             os.removedirs(os.path.dirname(path))
 
     def _put(self, move: Move) -> None:
-        staged, path = f"{self.scratch}/{move.staged}", f"{self._root}/{move.path}"
+        staged, path = f"{self.scratch}/{move.staged}", on_disk(self._root, move.path)
         if move.preserve and os.path.exists(staged):
             self._preserve(path)
         try:

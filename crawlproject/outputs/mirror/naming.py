@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from crawlproject.files import scratch_name
+from crawlproject.files import on_disk, scratch_name
 from crawlproject.outputs.mirror.journal import Journal
 from crawlproject.policy import names
 from crawlproject.store import files
@@ -26,7 +26,7 @@ class Naming:
 
     def is_free(self, path: str, leaving: Collection[str] = ()) -> bool:
         if files.is_taken(self._db, path) or (
-            path not in leaving and os.path.lexists(f"{self._root}/{path}")
+            path not in leaving and os.path.lexists(on_disk(self._root, path))
         ):
             return False
         return self._can_hold(posixpath.dirname(path), leaving)
@@ -41,7 +41,7 @@ class Naming:
         leaving = {rival.path for rival in rivals}
         moves = []
         for rival in sorted(rivals, key=lambda it: names.claim_order(it.key, it.wanted, home)):
-            path, old = self.free_name(rival.wanted, rival.key, leaving), f"{self._root}/{rival.path}"
+            path, old = self.free_name(rival.wanted, rival.key, leaving), on_disk(self._root, rival.path)
             files.rename(self._db, rival.id, path)
             if path != rival.path and os.path.isfile(old):
                 self._journal.remove(rival.path)
@@ -54,9 +54,9 @@ class Naming:
         if folder in self._open_folders:
             return True
         for path in folders_of(posixpath.join(folder, "")):
-            on_disk = f"{self._root}/{path}"
+            place = on_disk(self._root, path)
             # A symbolic link could lead out of the mirror.
-            blocked = os.path.islink(on_disk) or (os.path.lexists(on_disk) and not os.path.isdir(on_disk))
+            blocked = os.path.islink(place) or (os.path.lexists(place) and not os.path.isdir(place))
             if (blocked and path not in leaving) or files.is_file(self._db, path):
                 return False
         if len(self._open_folders) >= _REMEMBERED_FOLDERS:

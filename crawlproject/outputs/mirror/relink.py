@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from itertools import islice
 
+from crawlproject.files import on_disk
 from crawlproject.outputs.mirror.targets import Targets
 from crawlproject.outputs.mirror.tree import Copy, Tree
 from crawlproject.parse import jobs
@@ -40,7 +41,7 @@ class Relinker:
         if parser != PARSER_VERSION:
             known = await self._look_up_targets(url_id, document)
         saved = jobs.Saved(
-            document, f"{self._tree.root}/{file.path}", known, file.sha256, file.encoding, file.undo
+            document, on_disk(self._tree.root, file.path), known, file.sha256, file.encoding, file.undo
         )
         result = await self._pool.run(jobs.relink, saved, file.size)
         if result and result[1]:

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from crawlproject.files import Staged, sha256_of, stage
+from crawlproject.files import Staged, on_disk, sha256_of, stage
 from crawlproject.outputs.mirror.journal import Journal
 from crawlproject.outputs.mirror.naming import Naming, folders_of
 from crawlproject.parse.parser import ParseResult, restore
@@ -44,7 +44,7 @@ class Copy(NamedTuple):
 def damaged_files(db: Database, root: Path) -> Iterator[tuple[int, str, bool]]:
     """The id and path of each saved file that is not as it was written, and whether it is there at all."""
     for url_id, path, sha256 in files.digests(db):
-        found = sha256_of(f"{root}/{path}")
+        found = sha256_of(on_disk(root, path))
         if found != sha256:
             yield url_id, path, found is not None
 
@@ -63,7 +63,7 @@ class Tree:
         A file behind a symbolic link is outside the mirror. One that differs in a folder that the crawl has
         not used before is the user's. Both are left alone, and their URLs get other names.
         """
-        is_link = cache(lambda folder: os.path.islink(f"{self.root}/{folder}"))
+        is_link = cache(lambda folder: os.path.islink(on_disk(self.root, folder)))
         foreign = {it for it, path, _ in files.digests(self._db) if any(map(is_link, folders_of(path)))}
         for file_id, _, _ in list(damaged_files(self._db, self.root)):
             (self._damaged if is_own_folder else foreign).add(file_id)
@@ -76,7 +76,7 @@ class Tree:
     def forget_missing(self) -> None:
         """A file that was lost and could not be fetched again is no longer part of the mirror."""
         for url_id in self._damaged:
-            if not os.path.isfile(f"{self.root}/{self.path_of(url_id)}"):
+            if not os.path.isfile(on_disk(self.root, self.path_of(url_id) or "")):
                 files.forget(self._db, url_id)
 
     def path_of(self, url_id: int) -> str | None:
@@ -85,14 +85,16 @@ class Tree:
     def original(self, url_id: int) -> tuple[bytes, str] | None:
         """The body and the Content-Type that the server sent for a saved file, unless that is damaged."""
         file = files.get(self._db, url_id)
-        if file is None or sha256_of(self.root / file.path) != file.sha256:
+        if file is None or sha256_of(on_disk(self.root, file.path)) != file.sha256:
             return None
-        return restore((self.root / file.path).read_bytes(), file.encoding, file.undo), file.content_type
+        return restore(
+            Path(on_disk(self.root, file.path)).read_bytes(), file.encoding, file.undo
+        ), file.content_type
 
     def keep(self, file_id: int, key: str, copy: Copy) -> str:
         """Make a staged file this URL's copy, and return its path."""
         old, staged = files.get(self._db, file_id), copy.staged
-        if old and old.wanted == copy.wanted and not os.path.isdir(f"{self.root}/{old.path}"):
+        if old and old.wanted == copy.wanted and not os.path.isdir(on_disk(self.root, old.path)):
             path, settled, sha256 = old.path, old.settled, old.sha256
         else:
             # It is new, or its type has changed and the old name would no longer open.
@@ -145,7 +147,7 @@ class Tree:
         """Remove a file. Returns its path if that is about to leave the disk."""
         path = self.path_of(file_id)
         files.forget(self._db, file_id)
-        if path is None or os.path.isdir(f"{self.root}/{path}"):
+        if path is None or os.path.isdir(on_disk(self.root, path)):
             return []
         self.journal.remove(path, preserve=self.preserves)
         return [path]

@@ -14,8 +14,8 @@ from crawlproject.analysis.packing.markdown.convert import Converted, Job, Targe
 from crawlproject.analysis.packing.markdown.order import reading_order
 from crawlproject.analysis.packing.markdown.source import Source, body_of, survey
 from crawlproject.analysis.stored import StoredCrawl
-from crawlproject.analysis.verify.workers import in_batches
 from crawlproject.errors import UserError
+from crawlproject.parse.batches import in_batches
 from crawlproject.policy import limits, media, names
 from crawlproject.store.queries import packing
 

@@ -12,6 +12,7 @@ from turbohtml import Element
 from crawlproject.analysis.documents import SavedFile
 from crawlproject.analysis.packing.markdown.dom import attribute_values
 from crawlproject.errors import UserError
+from crawlproject.files import on_disk
 from crawlproject.parse import attributes
 from crawlproject.policy import media
 
@@ -30,7 +31,7 @@ class Source(NamedTuple):
 
     def parse(self, root: str) -> Element:
         try:
-            with open(f"{root}/{self.file.path}", "rb") as file:
+            with open(on_disk(root, self.file.path), "rb") as file:
                 body = file.read()
         except FileNotFoundError as error:
             raise UserError(

@@ -1,1 +1,0 @@
-from crawlproject.parse.batches import in_batches as in_batches
