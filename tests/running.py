@@ -53,8 +53,8 @@ class User:
         self.env["PYTHONPATH"] = os.pathsep.join([str(PROJECT), str(folder)])
         self.started = []
 
-    def launch(self, *words, **popen):
-        command = [sys.executable, "-m", "crawlproject", *map(str, words)]
+    def launch(self, *words, program=(sys.executable, "-m", "crawlproject"), **popen):
+        command = [*program, *map(str, words)]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.started.append(subprocess.Popen(command, cwd=self.folder, env=self.env, **streams | popen))
         return self.started[-1]

@@ -1,4 +1,4 @@
-"""What `report`, `why`, `verify`, `serve` and `export` share."""
+"""What the commands that read a stored crawl share."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ class AnalysisCommand(ScrapyCommand):
     """A command that answers from a stored crawl, which its last, optional argument names."""
 
     requires_crawler_process = False
+    warns_if_unfinished = True
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         """The command's own options, and the arguments that come before the crawl."""
@@ -58,7 +59,7 @@ class AnalysisCommand(ScrapyCommand):
 
         try:
             with closing(StoredCrawl(_named_crawl(args, opts))) as crawl:
-                if not crawl.finished:
+                if self.warns_if_unfinished and not crawl.finished:
                     console.write(sys.stderr, "This crawl is unfinished: what follows is its state so far.\n")
                 self.exitcode = self.inspect(crawl, opts)
         except UserError as error:

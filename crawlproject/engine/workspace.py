@@ -73,6 +73,7 @@ class Workspace:
         ):
             where = f"{options.output} holds a mirror" if options.output else f"{options.db} holds a crawl"
             raise UserError(f"{where} of another site, {db.get('start')}; choose another place")
+        db.set(results=options.results and location.path_from(options.db.parent, options.results))
         if options.output:
             db.set(output=location.path_from(options.db.parent, options.output))
 

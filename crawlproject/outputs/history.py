@@ -13,6 +13,7 @@ from crawlproject.policy.signatures import without_noise
 from crawlproject.store import changes, files, history, runs
 from crawlproject.store.database import Database
 
+NOTHING_TO_RESTORE = "there is nothing to restore: no update that changed something is in the history"
 _LARGEST_COMPARED = 4_000_000
 
 
@@ -83,21 +84,18 @@ class History:
             path.unlink()
         self._collect_garbage()
 
-    def restore(self) -> str:
-        """Go back to before the last update that changed something. Returns when that state was crawled."""
+    def restore(self) -> None:
+        """Go back to before the last update that changed something."""
         if not self._db.get("restoring"):  # else a restore was cut off, and this completes it
             self.tidy()
             if not (snapshots := snapshots_of(self._db.path)):
-                raise UserError(
-                    "there is nothing to restore: no update that changed something is in the history"
-                )
+                raise UserError(NOTHING_TO_RESTORE)
             self._go_back_to(snapshots[max(snapshots)])
         if self._journal:
             self._journal.carry_out()
             self._journal.clear_scratch()
         self.tidy()
         self._db.commit()
-        return str(self._db.get("began"))
 
     def _go_back_to(self, snapshot: Path) -> None:
         """The moves are written into a copy of the snapshot, which then replaces the store in one step."""

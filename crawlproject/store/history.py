@@ -37,6 +37,17 @@ def linked_pages(db: Database, url_id: int) -> list[str]:
     )
 
 
+def media_type(db: Database, url_id: int) -> str:
+    return db.value("SELECT media_type FROM urls WHERE id = ?", url_id) or ""
+
+
+def outline(db: Database, url_id: int) -> list[str]:
+    """What the store itself keeps of a response, a line each."""
+    names = ("title", "heading", "description", "size")
+    row = db.execute(f"SELECT {', '.join(names)} FROM urls WHERE id = ?", (url_id,)).fetchone()
+    return [f"{name}: {value}" for name, value in zip(names, row, strict=True) if value]
+
+
 def hold(db: Database, url_id: int, cause: str, signature: bytes | None) -> None:
     db.execute("INSERT OR REPLACE INTO held VALUES (?, ?, ?)", (url_id, cause, signature))
 
