@@ -13,7 +13,8 @@ from tests.server import PNG, Reply, links, redirect
 
 def routes():
     return {
-        "/": "<title>Home</title><img src=/i.png>" + links("/edited", "/moved", "/deleted", "/unlinked", "/mended"),
+        "/": "<title>Home</title><img src=/i.png>"
+        + links("/edited", "/moved", "/deleted", "/unlinked", "/mended"),
         "/edited": "<title>News</title><p>First line<p>Old line<p>Last line" + links("/", "/deleted"),
         "/moved": "<title>Moved</title>",
         "/deleted": "<title>Deleted</title>",
@@ -24,7 +25,8 @@ def routes():
 
 def changed_routes():
     return routes() | {
-        "/": "<title>Home</title><img src=/i.png>" + links("/edited", "/moved", "/deleted", "/new", "/mended"),
+        "/": "<title>Home</title><img src=/i.png>"
+        + links("/edited", "/moved", "/deleted", "/new", "/mended"),
         "/edited": "<title>News</title><p>First line<p>New \x1b[2J line<p>Last line" + links("/", "/new"),
         "/moved": redirect("/here", 301),
         "/here": "<title>Moved</title>",
@@ -40,7 +42,9 @@ def state(user):
 
 
 def kept(user):
-    return sorted(str(it) for it in (user.copy / ".crawl").rglob("*") if "history" in str(it.relative_to(user.copy)))
+    return sorted(
+        str(it) for it in (user.copy / ".crawl").rglob("*") if "history" in str(it.relative_to(user.copy))
+    )
 
 
 @pytest.mark.parametrize("spider", ["mirror", "levels", "graph"])
@@ -52,7 +56,9 @@ def test_diff(user, serve, spider):
     counts = "1 new, 2 changed, 2 gone, 1 moved, 1 newly broken, 1 mended, 2 links won, 2 links lost"
     assert f"Changes: {counts};" in user.crawl(spider, site.url, scope="host").out
     found = json.loads(user.run("diff", "--json").out.replace(site.origin, ""))
-    assert {kind: [list(it.values())[0] for it in rows] for kind, rows in found.items() if kind != "compared"} == {
+    assert {
+        kind: [next(iter(it.values())) for it in rows] for kind, rows in found.items() if kind != "compared"
+    } == {
         "new": ["/new"],
         "changed": ["/", "/edited"],
         "gone": ["/deleted", "/unlinked"],
@@ -74,7 +80,8 @@ def test_a_token_is_no_change(user, serve):
         token = "1" + secrets.token_hex(5)
         return (
             f"<p>Text of {hit.path} {'and more ' * 100}<input type=hidden value={token}><script>nonce='{token}'</script>"
-            f"<!-- made in {random.random()} s --><a href='https://other.example/share?t={token}'>Share</a>" + links("/a")
+            f"<!-- made in {random.random()} s --><a href='https://other.example/share?t={token}'>Share</a>"
+            + links("/a")
         )
 
     site = serve({"*": page}, etags=False)
@@ -148,7 +155,15 @@ def test_no_history_loses_the_last_good_version(user, serve, seed):
     chance = random.Random(seed)
     paths = [f"/{n}" for n in range(12)]
     editions = dict.fromkeys(paths, 0)
-    faults = [Reply("", 500), Reply("", 403), Reply(""), Reply("x", 202), None, redirect("/login"), "<p>Sign in<input type=password>"]
+    faults = [
+        Reply("", 500),
+        Reply("", 403),
+        Reply(""),
+        Reply("x", 202),
+        None,
+        redirect("/login"),
+        "<p>Sign in<input type=password>",
+    ]
 
     def good(path):
         return f"<p>Page {path[1:]}, edition {editions[path]}." + links(*chance.sample(paths, 2))
@@ -165,7 +180,12 @@ def test_no_history_loses_the_last_good_version(user, serve, seed):
         site.routes = healthy | dict.fromkeys(failing, chance.choice(faults))
         site.hits.clear()
         if chance.random() < 0.6:
-            process, enough = user.launch(*crawl_words("mirror", site.url, output="copy", RETRY_TIMES=0, DOWNLOAD_DELAY=0.03)), chance.randint(2, 11)
+            process, enough = (
+                user.launch(
+                    *crawl_words("mirror", site.url, output="copy", RETRY_TIMES=0, DOWNLOAD_DELAY=0.03)
+                ),
+                chance.randint(2, 11),
+            )
             wait_for(lambda: len(site.paths) >= enough or process.poll() is not None)  # noqa: B023
             process.kill()
             process.communicate()
@@ -174,4 +194,6 @@ def test_no_history_loses_the_last_good_version(user, serve, seed):
         files = user.files()
         for path in paths:
             saved[path] = saved[path] if path in failing else {editions[path]}
-            assert any(f"Page {path[1:]}, edition {it}.".encode() in files[f"{path[1:]}.html"] for it in saved[path])
+            assert any(
+                f"Page {path[1:]}, edition {it}.".encode() in files[f"{path[1:]}.html"] for it in saved[path]
+            )

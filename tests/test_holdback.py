@@ -13,7 +13,9 @@ MENU = "<nav>" + links("/", "/a/0", "/a/1") + "</nav>"
 
 
 def routes(edition="first"):
-    pages = {it: f"<title>{it}</title>{MENU}<p>Article {n}, {edition} edition." for n, it in enumerate(ARTICLES)}
+    pages = {
+        it: f"<title>{it}</title>{MENU}<p>Article {n}, {edition} edition." for n, it in enumerate(ARTICLES)
+    }
     pages["/a/39"] += links("/deep")
     files = {it: Reply(f"%PDF-1.4 {it}", type="application/pdf") for it in PDFS}
     return {"/": "<h1>Home</h1>" + links(*ARTICLES, *PDFS), "/deep": "<p>Behind an article"} | pages | files
@@ -30,7 +32,9 @@ def login_form(hit, menu=""):
 
 
 def parked(_hit):
-    return Reply("<h1>This domain is for sale</h1>" + links(*(f"/ads/{n}" for n in range(10))), type="text/html")
+    return Reply(
+        "<h1>This domain is for sale</h1>" + links(*(f"/ads/{n}" for n in range(10))), type="text/html"
+    )
 
 
 def everywhere(reply, *, but=()):
@@ -39,17 +43,24 @@ def everywhere(reply, *, but=()):
 
 GONE_WRONG = {
     "login form": everywhere(login_form, but=["/"]),
-    "bot check": everywhere(Reply("<p>Checking your browser<script>solve()</script>", type="text/html"), but=["/"]),
+    "bot check": everywhere(
+        Reply("<p>Checking your browser<script>solve()</script>", type="text/html"), but=["/"]
+    ),
     "login form over the PDFs": everywhere(login_form, but=["/", "/deep", *ARTICLES]),
     "login form over a few": routes() | dict.fromkeys(ARTICLES[-4:], login_form) | {"*": "<p>Forgot it?"},
     "login form in the menu": everywhere(lambda hit: login_form(hit, MENU)),
     "parked": everywhere(parked),
-    "redirect to login": everywhere(lambda hit: redirect(f"/login?next={hit.path}"), but=["/"]) | {"/login": "x"},
-    "start redirects to login": {"*": lambda hit: login_form(hit) if hit.path == "/login" else redirect("/login")},
+    "redirect to login": everywhere(lambda hit: redirect(f"/login?next={hit.path}"), but=["/"])
+    | {"/login": "x"},
+    "start redirects to login": {
+        "*": lambda hit: login_form(hit) if hit.path == "/login" else redirect("/login")
+    },
     "maintenance": routes() | {"/": "<h1>Back soon</h1>"},
     "empty 200": everywhere(Reply("", type="text/html"), but=["/"]),
     "empty 202": everywhere(Reply("", 202), but=["/"]),
-    "206": everywhere(lambda hit: Reply(hit.path, 206, headers={"Content-Range": "bytes 0-3/900"}), but=["/"]),
+    "206": everywhere(
+        lambda hit: Reply(hit.path, 206, headers={"Content-Range": "bytes 0-3/900"}), but=["/"]
+    ),
 }
 
 
@@ -69,7 +80,9 @@ def site(user, serve):
 def test_a_site_that_has_gone_wrong_changes_nothing(user, site, fault):
     before = results(user)
     site.routes = GONE_WRONG[fault]
-    (error,) = [it for it in user.mirror(site.url, status=1, results="results.txt").err.splitlines() if it[0] != "!"]
+    (error,) = [
+        it for it in user.mirror(site.url, status=1, results="results.txt").err.splitlines() if it[0] != "!"
+    ]
     assert "force=yes" in error
     assert results(user) == before
     assert not (user.copy / ".crawl/history").exists()
@@ -171,7 +184,10 @@ def test_a_start_that_is_a_bot_check(user, serve):
 
 @pytest.mark.parametrize(
     "start",
-    ["<meta http-equiv=refresh content='0; url=/home'>Just a moment, taking you on", "<h1>A site of one page</h1>"],
+    [
+        "<meta http-equiv=refresh content='0; url=/home'>Just a moment, taking you on",
+        "<h1>A site of one page</h1>",
+    ],
 )
 def test_a_short_start_is_saved(user, serve, start):
     site = serve({"*": start, "/robots.txt": Reply(start, type="text/html"), "/home": "<h1>Home</h1>"})

@@ -22,7 +22,10 @@ def site(serve):
             release.wait(100)
         return f"{HEAD}<p>Page {hit.path[6:]}" + links("/wiki/29")
 
-    routes = {"/wiki/Main": f"{HEAD}<p>Main" + links(*PAGES), "/load.php?only=styles": Reply("p {color: red}", type="text/css")}
+    routes = {
+        "/wiki/Main": f"{HEAD}<p>Main" + links(*PAGES),
+        "/load.php?only=styles": Reply("p {color: red}", type="text/css"),
+    }
     site = serve(routes | dict.fromkeys(PAGES, page))
     site.release = release
     yield site

@@ -58,7 +58,10 @@ def show_update(crawl: StoredCrawl, *, as_json: bool, every: bool) -> None:
         _write_json({"compared": obstacle is None, **_grouped(changes.listed(db)), "held_back": held_back})
         return
     counts = changes.counts(db)
-    say(obstacle or f"The update of {db.get('ended')} changed{': ' + changes.told(counts) if counts else ' nothing'}.")
+    say(
+        obstacle
+        or f"The update of {db.get('ended')} changed{': ' + changes.told(counts) if counts else ' nothing'}."
+    )
     for kind, group in groupby(changes.listed(db), key=lambda it: it.kind):
         say("", *_section(_KEYS[kind].replace("_", " ").capitalize(), map(_line, group), counts[kind], every))
     if held:
@@ -72,7 +75,9 @@ def show_page(crawl: StoredCrawl, pasted: str, *, as_json: bool) -> None:
     if url_id is None:
         raise UserError(f"the crawl has not seen {url}")
     found = list(changes.listed(crawl.db, url_id))
-    lines, note = _text_change(crawl, url_id) if any(it.kind is ChangeKind.CHANGED for it in found) else ([], "")
+    lines, note = (
+        _text_change(crawl, url_id) if any(it.kind is ChangeKind.CHANGED for it in found) else ([], "")
+    )
     if as_json:
         _write_json({"url": url, **_grouped(found), "text": lines, "note": note or None})
     elif not found:
@@ -132,8 +137,10 @@ def _text_change(crawl: StoredCrawl, url_id: int) -> tuple[list[str], str]:
         note = ""
         if old is None or new is None:
             old, new = (history.outline(db, url_id) for db in (before, crawl.db))
-            note = "It is not text, or a copy of it is missing." if crawl.root else (
-                "Only a mirror keeps a page's whole text; add -a output=DIR for that."
+            note = (
+                "It is not text, or a copy of it is missing."
+                if crawl.root
+                else ("Only a mirror keeps a page's whole text; add -a output=DIR for that.")
             )
     lines = list(difflib.unified_diff(old, new, "before", "now", n=2, lineterm=""))
     return lines, note or ("" if lines else "Its text is the same; its links, images or data differ.")
@@ -149,7 +156,11 @@ def _text(db: Database, root: Path | None, url_id: int) -> list[str] | None:
         if sha256_of(path) == file.sha256:
             saved = SavedFile(file.path, file.content_type, media_type, file.encoding)
             body = restore(path.read_bytes(), file.encoding, file.undo)
-            return _page_lines(saved, body) if media_type in media.PAGES else saved.charset_of(body).decode(body).splitlines()
+            return (
+                _page_lines(saved, body)
+                if media_type in media.PAGES
+                else saved.charset_of(body).decode(body).splitlines()
+            )
     return None
 
 

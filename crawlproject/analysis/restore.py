@@ -30,5 +30,7 @@ def restore(crawl: StoredCrawl) -> list[str]:
             levels.write(db, None)
             lines.append(levels.told())
     if earlier := len(snapshots_of(path)):
-        lines.append(f"The history holds {counted(earlier, 'earlier update')}; restoring again goes further back.")
+        lines.append(
+            f"The history holds {counted(earlier, 'earlier update')}; restoring again goes further back."
+        )
     return [*lines, f"If the graph is in Neo4j too, {command('export --neo4j')} brings that in line."]

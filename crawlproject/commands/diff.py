@@ -22,7 +22,9 @@ class Command(AnalysisCommand):
         parser.add_argument(
             "url", nargs="?", metavar="URL", help="a URL, a path on the site, or a file of the mirror"
         )
-        parser.add_argument("--all", action="store_true", help="list every change, not only the first of each kind")
+        parser.add_argument(
+            "--all", action="store_true", help="list every change, not only the first of each kind"
+        )
         parser.add_argument("--json", action="store_true", help="write every change as one JSON object")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:

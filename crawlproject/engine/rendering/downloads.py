@@ -116,7 +116,7 @@ class Downloads:
             result = error
             raise
         finally:
-            self._hosts.downloaded(origin, started, result)
+            self._hosts.downloaded(origin, started, result, is_retry=False)
             self._offer_host(origin)
 
     def _offer_host(self, origin: str) -> None:
