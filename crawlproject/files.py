@@ -6,7 +6,8 @@ import os
 import secrets
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -42,6 +43,13 @@ def stage(folder: str, content: bytes) -> Staged:
     with open(path, "wb", buffering=1 << 12) as file:  # a given size skips the test for a terminal
         file.write(content)
     return Staged(path, len(content), hashlib.sha256(content).hexdigest())
+
+
+def set_modified(path: str, last_modified: str | None) -> None:
+    """Give a file the time in a Last-Modified header, if that is one, and the disk can keep it."""
+    if last_modified and (date := parsedate_tz(last_modified)):
+        with suppress(OverflowError, ValueError, OSError):
+            os.utime(path, (mktime_tz(date),) * 2)
 
 
 def sha256_of(path: str | Path) -> str | None:

@@ -135,3 +135,66 @@ def test_link_texts_that_log_out():
 def test_odd_cookies_do_not_spoil_the_file():
     odd = "other.test\tFALSE\t/\tFALSE\t0\t\tlone\nother.test\tFALSE\t/\tFALSE\t0\ta b\tc\nother.test\tFALSE\t/\tFALSE\t0\t\t\n"
     assert [it.name for it in parse_cookies(odd + COOKIES)] == ["lone", "a b", "login"]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("127.0.0.1\tFALSE\t/\tFALSE\t1000\ta\tb", "expired"),
+        (".other.test\tTRUE\t/\tFALSE\t0\ta\tb", "other hosts"),
+    ],
+)
+def test_cookies_that_cannot_apply(user, serve, line, cause):
+    site = serve({"/": "log in"})
+    (user.folder / "cookies.txt").write_text(line)
+    error = user.mirror(site.url, 2, cookies="cookies.txt").err
+    assert "none of its cookies applies to 127.0.0.1" in error and cause in error
+    assert site.hits == []
+
+
+def test_a_cookie_header_is_a_login(user, serve):
+    site = serve({"/": links("/account/doLogout", "/wiki/release-sign-off"), "*": "page"})
+    user.mirror(site.url, DEFAULT_REQUEST_HEADERS='{"Cookie": "id=1"}')
+    assert site.paths == ["/", "/wiki/release-sign-off"]
+    assert {hit.headers["Cookie"] for hit in site.hits} == {"id=1"}
+
+
+def setting(cookie, body="page"):
+    return Reply(body, headers={"Set-Cookie": cookie + "; Path=/"})
+
+
+def needing(cookie, otherwise):
+    return lambda hit: "open" if cookie in (hit.headers["Cookie"] or "") else otherwise
+
+
+def test_an_inner_pages_cookie_changes_no_other_page(user, serve):
+    site = serve(
+        {
+            "/": setting("lang=en; Domain=localhost", links("/?lang=kn", "/switch/fr", "/dark", "/renew")),
+            "/?lang=kn": setting("lang=kn"),
+            "/switch/fr": redirect("/a", Set_Cookie="l=fr; Path=/"),
+            "/dark": setting("d=1"),
+            "/renew": setting("sid=2", links("/b")),
+            "*": lambda hit: f"{hit.path} {hit.headers['Cookie']}",
+        }
+    )
+    user.mirror(site.url.replace("127.0.0.1", "localhost"), CONCURRENT_REQUESTS=1)
+    assert user.files()["a.html"].removesuffix(b"; sid=2") == b"/a lang=en"
+    assert user.files()["b.html"] == b"/b lang=en; sid=2"
+
+
+def test_pages_that_need_an_inner_pages_cookie_open(user, serve):
+    site = serve(
+        {
+            "/": links("/enter", "/get", "/a"),
+            "/enter": setting("in=1", links("/members")),
+            "/members": needing("in=1", Reply("", 403)),
+            "/get": redirect("/file", Set_Cookie="dl=1; Path=/"),
+            "/file": needing("dl=1", "closed"),
+            "/a": lambda hit: links("/b") if "ok=1" in (hit.headers["Cookie"] or "") else redirect("/gate"),
+            "/gate": redirect("/a", Set_Cookie="ok=1; Path=/"),
+            "/b": needing("ok=1", "closed"),
+        }
+    )
+    assert not user.mirror(site.url).failures
+    assert [user.files()[f"{it}.html"] for it in ("members", "file", "b")] == [b"open"] * 3

@@ -10,6 +10,7 @@ from crawlproject.policy import media
 from crawlproject.policy.config import Config
 from crawlproject.policy.kinds import Kind
 from crawlproject.policy.scope import Scope
+from tests.server import PNG
 
 SITE = "http://site.test:8000"
 
@@ -120,3 +121,39 @@ def test_a_pagefind_index():
         *("/p/fragment/en_a.pf_fragment", "/p/index/en_b.pf_index", "/p/filter/en_c.pf_filter")
     }
     assert guessed("/p/pagefind.en_1.pf_meta", gzip.compress(b"pagefind_dcd" + lists[:9])) == set()
+
+
+def test_a_server_that_wants_the_query_and_data_that_names_an_image(user, serve):
+    site = serve(
+        {
+            "/": "<script>load('/js/a.js?ver=1')</script><a href=/set.json>data</a>",
+            "/js/a.js?ver=1": "import './b.js'",
+            "/js/b.js": "fetch('api/items.json')",
+            "/api/items.json": '[{"image": "/i.png"}]',
+            "/i.png": PNG,
+            "/set.json": '["/unused.png"]',
+        }
+    )
+    assert not user.mirror(site.url).failures
+    assert set(site.routes) <= set(site.paths)
+    assert "/unused.png" not in site.paths
+
+
+def test_wrong_guesses_stop_and_right_ones_do_not(user, serve):
+    names = [f"{folder}/{n}.png" for folder in ("/emoji", "/tiles") for n in range(300)]
+    site = serve(
+        {"/": "<script src=/a.js></script>", "/a.js": json.dumps(names)} | dict.fromkeys(names[300:], PNG)
+    )
+    assert "guessed from scripts" in user.mirror(site.url, CONCURRENT_REQUESTS=8).out
+    assert sum(path.startswith("/emoji") for path in site.paths) < 150
+    assert sum(name.startswith("tiles/") for name in user.files()) == 300
+
+
+def test_the_limit_on_names_is_reported(user, serve):
+    (user.folder / "few.py").write_text(
+        "from crawlproject.policy import limits\nfrom crawlproject.spiders.presets import MirrorSpider\n"
+        "limits.GUESSES = 3\nclass Few(MirrorSpider):\n    name = 'few'\n"
+    )
+    site = serve({"/": "<script>f('a.png', 'b.png', 'c.png', 'd.png')</script>"})
+    assert f"{site.url} names 3 files or more" in user.crawl("few", site.url, SPIDER_MODULES="few").out
+    assert len(guessed("/a.js", json.dumps([f"{n}.png" for n in range(5_001)]))) == 5_001

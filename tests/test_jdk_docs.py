@@ -13,7 +13,7 @@ pytestmark = pytest.mark.xdist_group("jdk")
 @pytest.fixture(scope="module")
 def crawled(jdk_url, tmp_path_factory):
     user = User(tmp_path_factory.mktemp("jdk"))
-    user.mirror(jdk_url, results="results.txt")
+    user.mirror(jdk_url, results="results.txt", assets="host")
     return user
 
 

@@ -80,3 +80,17 @@ def test_sitemaps_of_every_form_labelled_as_pages(user, serve, case):
     site.routes["/sitemap.xml"] = Reply(gzip.compress(body) if case == "rdf" else body, type="text/html")
     user.mirror(site.url, sitemap="on")
     assert site.paths == ["/", "/sitemap.xml", "/a"]
+
+
+def test_assets_are_asked_for_as_a_browser_asks(user, serve):
+    def photo(hit):
+        return Reply(PNG, type="image/png") if hit.headers["Accept"].startswith("image/") else "a viewer"
+
+    page = (
+        "<img src=/photo/1><link rel=stylesheet href=s.css><script src=s.js></script><a href=/photo/2>x</a>"
+    )
+    site = serve({"/": page, "/s.css": "", "/s.js": "", "*": photo})
+    user.mirror(site.url)
+    assert {"photo/1.png", "photo/2.html"} <= set(user.files())
+    accepted = {hit.path: hit.headers["Accept"] for hit in site.hits}
+    assert (accepted["/s.css"], accepted["/s.js"]) == ("text/css,*/*;q=0.1", "*/*")

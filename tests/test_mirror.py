@@ -169,14 +169,14 @@ def test_query(user, serve, query, asked):
     assert sorted(site.paths) == asked
 
 
-def test_assets_on_other_hosts_stay_online_unless_asked_for(user, other_user, serve, tab):
+def test_assets_on_other_hosts_are_saved_unless_told_otherwise(user, other_user, serve, tab):
     cdn = serve({"/s.css": "p { background: url(/b.png) }", "/b.png": PNG, "/i.png": PNG}, host="127.0.0.2")
     page = f'<link rel=stylesheet href="{cdn.url}s.css"><img src="//{cdn.host}/i.png">' + links(cdn.url)
     site = serve({"/": page})
-    assert "Left online: 2 assets on other hosts; -a assets=any" in user.mirror(site.url).out
+    assert "Left online: 2 assets on other hosts; -a assets=any" in user.mirror(site.url, assets="domain").out
     assert cdn.hits == []
     assert f'src="{cdn.url}i.png"'.encode() in user.files()["index.html"]
-    other_user.mirror(site.url, assets="any")
+    other_user.mirror(site.url)
     assert sorted(cdn.paths) == ["/b.png", "/i.png", "/s.css"]
     cdn.stop()
     tab.goto((other_user.copy / "index.html").as_uri())

@@ -6,25 +6,56 @@ import gc
 import signal
 import sys
 from contextlib import suppress
+from dataclasses import asdict
 
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
 from scrapy.exceptions import UsageError
+from scrapy.spiderloader import get_spider_loader
+from scrapy.utils.project import get_project_settings
 
 from crawlproject import console
 from crawlproject.errors import UserError
+from crawlproject.program import name_in_usage
 
 _OPEN_FILES = 10_240
 
 
+class _Help(argparse.Action):
+    """Adds the arguments of the spiders, with the defaults of the one that is named."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from crawlproject.engine.arguments import help_text
+        from crawlproject.spiders.base import SiteSpider
+
+        loader = get_spider_loader(get_project_settings())
+        spiders = {
+            name: it for name in sorted(loader.list()) if issubclass(it := loader.load(name), SiteSpider)
+        }
+        named = next((spiders[word] for word in sys.argv if word in spiders), None)
+        print(f"{parser.format_help()}\nSpiders\n=======")
+        for name, spider in spiders.items():
+            print(f"  {name:<10}{(spider.__doc__ or '').strip().partition(chr(10))[0]}")
+        print(f"\nArguments\n=========\n{help_text(asdict(named.preset) if named else {})}")
+        print("\nThe depth is a setting: -s DEPTH_LIMIT=3")
+        parser.exit()
+
+
 class Command(crawl.Command):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        name_in_usage(parser)
+        parser.add_argument("-h", "--help", action=_Help, nargs=0, help="show this help and exit")
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        self._pairs = list(opts.spargs)
         super().process_options(args, opts)
         assert self.settings is not None
         if self.settings["LOG_FILE"] and self.settings.getpriority("LOG_LEVEL") != 40:
             self.settings.set("LOG_LEVEL", "INFO", priority="cmdline")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from crawlproject.engine.arguments import check_repeats
         from crawlproject.spiders.base import SiteSpider
 
         process = self.crawler_process
@@ -36,6 +67,12 @@ class Command(crawl.Command):
             )
         if not issubclass(process.spider_loader.load(args[0]), SiteSpider):
             super().run(args, opts)
+            return
+        try:
+            check_repeats(self._pairs)
+        except UserError as mistake:
+            console.error(str(mistake))
+            self.exitcode = 2
             return
         _prepare_process()
         crawler = process.create_crawler(args[0])

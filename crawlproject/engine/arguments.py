@@ -1,14 +1,17 @@
 """The spiders' arguments. This one table checks them, gives their defaults and makes their help."""
 
 import difflib
+import os
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from crawlproject.engine import values
 from crawlproject.errors import UserError
 from crawlproject.parse.cookiefile import parse_cookies
+from crawlproject.parse.urllist import parse_url_list
+from crawlproject.policy.filetypes import parse_types
 
 
 class Argument(NamedTuple):
@@ -32,19 +35,32 @@ def _count(name: str, meaning: str, default: int | None = None, *, least: int = 
     return Argument(name, "N", meaning, partial(values.whole_number, name, least=least), default)
 
 
+def _start(text: str) -> str:
+    if os.path.isfile(values.path(text)):
+        raise ValueError(f"is a file, not a URL; give a list of starts as -a urls={text}")
+    return text
+
+
+_read_list = values.parsed_file("the list of URLs", parse_url_list)
+
 ARGUMENTS = (
-    Argument("start", "URL", "the first URL", str),
+    Argument("start", "URL", "the first URL", _start),
+    Argument("urls", "FILE", "a list of starts; - reads standard input", _read_list, ()),
     Argument("output", "DIR", "save a mirror in this folder", values.path),
     Argument("results", "FILE", "write the links by level to this file", values.path),
     Argument("warc", "FILE", "record every request and response in this WARC", values.warc_path),
     Argument("db", "FILE", "the crawl's SQLite file", values.path),
-    _choice("scope", "path|host|domain|any", "which pages to take"),
-    _choice("assets", "host|domain|any", "where images, styles and scripts may come from", "domain"),
+    _choice("scope", "page|path|host|domain|any", "which pages to take"),
+    _choice("assets", "host|domain|any", "where images, styles and scripts may come from", "any"),
+    Argument("accept", "pdf,image/*", "save only these extensions or media types", parse_types, ()),
+    Argument("reject", "zip,video/*", "save none of these", parse_types, ()),
     Argument("allow", "REGEX", "follow only pages whose URL contains this", values.pattern, ""),
     Argument("deny", "REGEX", "fetch no URL that contains this", values.pattern, ""),
     _choice("query", "keep|strip", "whether the ?query of a URL counts", "keep"),
     _choice("order", "bfs|best", "by depth first, or by priority first"),
     _count("max_pages", "end after this many pages"),
+    Argument("max_bytes", "5GB", "end after this many bytes", values.size),
+    Argument("max_rate", "1MB", "download at most this many bytes a second", values.rate),
     _count("max_queue", "let at most this many pages wait"),
     _switch("sitemap", "also take what the sitemaps list"),
     _choice("external", "check|off", "check the links that leave the scope", "off"),
@@ -63,7 +79,12 @@ ARGUMENTS = (
     _count("history", "keep the files that this many updates replaced", 3, least=0),
 )
 _BY_NAME = {it.name: it for it in ARGUMENTS}
-_WIDTH, _INDENT = 100, 34
+_JOINED_BY = {
+    "urls": "with one list",
+    **dict.fromkeys(("accept", "reject"), "with commas between the types"),
+    **dict.fromkeys(("allow", "deny"), "with | between the patterns"),
+}
+_WIDTH, _INDENT = 110, 38
 
 
 def read_arguments(given: Mapping[str, str]) -> dict[str, Any]:
@@ -76,6 +97,16 @@ def read_arguments(given: Mapping[str, str]) -> dict[str, Any]:
     return {
         it.field or it.name: _read(it, given[it.name]) if it.name in given else it.default for it in ARGUMENTS
     }
+
+
+def check_repeats(pairs: Sequence[str]) -> None:
+    """Of two `-a name=value` with one name, Scrapy keeps the last in silence."""
+    seen: dict[str, str] = {}
+    for name, _, text in (it.partition("=") for it in pairs):
+        if name == "start" and name in seen:
+            raise UserError("-a start= is given twice; put several starts in a file, and give -a urls=FILE")
+        if seen.setdefault(name, text) != text and name in _JOINED_BY:
+            raise UserError(f"-a {name}= is given twice; give it once, {_JOINED_BY[name]}")
 
 
 def help_text(defaults: Mapping[str, object]) -> str:

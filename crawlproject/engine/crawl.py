@@ -11,9 +11,12 @@ from scrapy.utils.misc import load_object
 
 from crawlproject.console import Console
 from crawlproject.engine.attempt import Attempt
+from crawlproject.engine.budget import ByteBudget
 from crawlproject.engine.classifier import Classifier, Outcome
 from crawlproject.engine.control import Control
 from crawlproject.engine.dispatcher import BACKLOG, Dispatcher, DispatchRules
+from crawlproject.engine.documents import AssetHosts
+from crawlproject.engine.guessing import GuessMonitor
 from crawlproject.engine.hosts import Hosts
 from crawlproject.engine.options import Options
 from crawlproject.engine.outages import OutageMonitor
@@ -42,7 +45,7 @@ from crawlproject.policy import urls
 from crawlproject.policy.kinds import State
 from crawlproject.store import guesses, runs
 from crawlproject.store.frontier import Frontier
-from crawlproject.store.queue import Queue
+from crawlproject.store.queue import Lease, Queue
 from crawlproject.store.runs import RunKind
 
 _COMMIT_SECONDS = 0.1
@@ -83,11 +86,15 @@ class Crawl:
         if self.tree:
             self.tree.journal.recover()
         self.history.tidy()
-        self.run = runs.begin(db, options.selection(), options.parsing(rules), options.max_pages)
+        self.run = runs.begin(
+            db, options.selection(), options.parsing(rules), options.max_pages, options.max_bytes
+        )
         db.set(spider=options.spider, start=options.start, options=options.stored())
         self.frontier = Frontier(db, options.admission())
         self.pool = Pool(Context(options.config(), scratch=self.tree.journal.scratch if self.tree else None))
-        self.site = Site(db, self.frontier, self.pool, resumed=self.run.resumed)
+        self.site = Site(
+            db, self.frontier, self.pool, resumed=self.run.resumed, has_list=len(options.starts) > 1
+        )
         self.targets = Targets(db, self.frontier, self.pool) if self.tree else None
         if self.tree:
             self.tree.preserves = self.is_update
@@ -152,10 +159,13 @@ class Crawl:
             mode="off" if dry else options.render,
             drops_scripts=options.scripts == "off" and self.tree is not None,
         )
+        self._guesses, self._asset_hosts = GuessMonitor(control), AssetHosts(db, frontier)
+        self._bytes = ByteBudget(db, options.max_bytes)
+        choosers = self._guesses.review, self._bytes.review, self._asset_hosts.review
         self.processor = Processor(
             Classifier(retry, options.query),
             *(control, site, hosts, outages, frontier, self.pool, self.tree),
-            [self._renderer.review, *self._safeguards.reviewers],
+            [self._renderer.review, *self._safeguards.reviewers, *choosers],
         )
         self.recorder = Recorder(
             *(options, control, self.console, site, db, self.run.id, frontier, hosts, self.targets),
@@ -179,10 +189,15 @@ class Crawl:
         while True:
             if self._uncommitted and self.dispatcher.answered + self._uncommitted >= BACKLOG:
                 self.commit()
-            attempt = self.dispatcher.next_attempt(self.recorder.budget_left, self._safeguards.known_outcome)
+            if not self._bytes.has_room(len(self.dispatcher.open)):
+                return None
+            attempt = self.dispatcher.next_attempt(self.recorder.budget_left, self._known_outcome)
             if attempt is None or attempt.outcome is None:
                 return attempt
             self.record(attempt)
+
+    def _known_outcome(self, lease: Lease) -> Outcome | None:
+        return self._safeguards.known_outcome(lease) or self._guesses.known_outcome(lease)
 
     def record(self, attempt: Attempt) -> None:
         """End an attempt that has its outcome. Doing so twice does no harm."""
@@ -226,14 +241,19 @@ class Crawl:
             self.record(attempt)
         if lost or self.control.stopping or self._safeguards.is_checking():
             return True
+        if not self.site.start_answered and self.site.has_list:
+            self.control.stop(f"none of the {len(self.options.starts):,} starts could be fetched")
+            return True
         self.take_back()
         if self._safeguards.begin_recount():
+            self._bytes.recount()
             self.recorder.offer_start()
             return True
         queued = self.frontier.counts[State.QUEUED]
         self.recorder.offer_sitemaps()
         if self.tree:
             guesses.guess_again(self.db, self.frontier)
+            self._asset_hosts.admit_documents()
         if self.frontier.counts[State.QUEUED] > queued or any(it() for it in self.before_finish):
             return True
         self._safeguards.conclude()

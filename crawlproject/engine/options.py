@@ -1,7 +1,7 @@
 """What the user asked for, checked before the first request."""
 
+import hashlib
 import json
-import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
@@ -15,12 +15,14 @@ from scrapy.settings import BaseSettings
 from crawlproject.engine import values
 from crawlproject.engine.arguments import read_arguments
 from crawlproject.engine.scrapy_settings import check_settings
+from crawlproject.engine.starts import read_starts
 from crawlproject.errors import UserError
-from crawlproject.fetch import sample
 from crawlproject.fetch.browser.program import BrowserOptions, browser_options
+from crawlproject.parse.cookiefile import check_cookies_apply
 from crawlproject.policy import limits, urls
 from crawlproject.policy.admission import Admission
 from crawlproject.policy.config import Config
+from crawlproject.policy.filetypes import FileTypes
 from crawlproject.policy.priority import Priorities, parse_rules
 from crawlproject.policy.scope import Scope
 from crawlproject.store import location
@@ -44,7 +46,7 @@ class Preset:
 class Options:
     spider: str
     preset: Preset
-    start: str
+    starts: tuple[str, ...]
     start_note: str | None  # where the start came from, if the user did not give it
     output: Path | None
     results: Path | None
@@ -54,10 +56,14 @@ class Options:
     assets: str
     allow: str
     deny: str
+    accept: tuple[str, ...]
+    reject: tuple[str, ...]
     query: urls.QueryPolicy
     order: str
     depth_limit: int
     max_pages: int | None
+    max_bytes: int | None
+    max_rate: int | None
     max_queue: int | None
     sitemap: bool
     check_external: bool
@@ -75,11 +81,19 @@ class Options:
     max_url_length: int
     domains: tuple[str, ...]  # the spider's `allowed_domains`
     given: frozenset[str]  # the names of the arguments that the user gave
-    login: tuple[str, str] | None = field(repr=False)
+    sends_credentials: bool  # in DEFAULT_REQUEST_HEADERS
+    logins: Mapping[str, tuple[str, str]] = field(repr=False)  # by origin
     cookies: Sequence[Cookie] = field(repr=False)
+
+    @property
+    def start(self) -> str:
+        """The first one. Its site is the root of the mirror."""
+        return self.starts[0]
 
     def config(self) -> Config:
         scope = Scope(self.start, self.start, self.scope, self.assets, self.allow, self.deny, self.domains)
+        scope = replace(scope, types=FileTypes(self.accept, self.reject))
+        scope = scope.with_starts(self.starts[1:])
         return Config(
             scope, self.query, self.priorities, bool(self.output), self.detect_traps, date.today().year
         )
@@ -92,7 +106,7 @@ class Options:
             mirror=bool(self.output),
             check_external=self.check_external,
             detect_traps=self.detect_traps,
-            logged_in=bool(self.cookies or self.login),
+            logged_in=bool(self.cookies or self.logins or self.sends_credentials),
             max_redirects=self.max_redirects,
             max_url_length=self.max_url_length,
         )
@@ -104,9 +118,14 @@ class Options:
     def selection(self) -> dict[str, object]:
         """What decides which URLs are fetched. If it changes, an unfinished crawl becomes an update."""
         plain = "start scope assets allow deny depth_limit sitemap check_external detect_traps obey_robots"
-        plain += " allow_private max_redirects max_url_length domains"
+        plain += " allow_private max_redirects max_url_length domains accept reject"
         admission = self.admission()
-        derived = {"fetch_last_level": admission.fetch_last_level, "logged_in": admission.logged_in}
+        derived: dict[str, object] = {
+            "fetch_last_level": admission.fetch_last_level,
+            "logged_in": admission.logged_in,
+        }
+        others = "\n".join(sorted(self.starts[1:]))
+        derived |= {"other_starts": others and hashlib.sha256(others.encode()).hexdigest()}
         return {name: getattr(self, name) for name in plain.split()} | derived
 
     def parsing(self, rules: str) -> dict[str, object]:
@@ -125,6 +144,9 @@ class Options:
             "order",
             "depth_limit",
             "max_pages",
+            "max_bytes",
+            "accept",
+            "reject",
             "sitemap",
             "check_external",
             "domains",
@@ -133,24 +155,26 @@ class Options:
 
 
 def read_options(
-    spider: str, preset: Preset, given: Mapping[str, str], settings: BaseSettings, domains: Iterable[str] = ()
+    spider: str,
+    preset: Preset,
+    given: Mapping[str, str],
+    settings: BaseSettings,
+    domains: Iterable[str] = (),
+    start_urls: Iterable[str] = (),
 ) -> Options:
     chosen = read_arguments(given)
     check_settings(settings)
     query = urls.QueryPolicy(
         chosen["query"] == "strip", tuple(map(str.strip, settings.getlist("IGNORED_PARAMS")))
     )
-    typed, start_note = _find_start(given, settings)
-    start, login = urls.split_login(urls.typed_url(typed))
-    start = query.clean(start)
-    if settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]:
-        login = settings["HTTPAUTH_USER"], settings["HTTPAUTH_PASS"]
+    typed = [*filter(None, [chosen.pop("start")]), *chosen.pop("urls")]
+    starts = read_starts(typed or list(start_urls), query, settings)
+    start = starts.urls[0]
     output = chosen["output"] or (Path("mirror", location.host_name(start)) if preset.mirror else None)
     default_db = location.database_of(output) if output else location.default_database(spider, start)
     scope = chosen["scope"] or preset.scope
     check_external = chosen.pop("external") == "check"
     derived: dict[str, Any] = {
-        "start": start,
         "query": query,
         "output": output,
         "results": chosen["results"] or (Path(preset.results) if preset.results else None),
@@ -163,7 +187,8 @@ def read_options(
         **chosen | derived,
         spider=spider,
         preset=preset,
-        start_note=start_note,
+        starts=starts.urls,
+        start_note=starts.note,
         check_external=check_external,
         depth_limit=values.whole_number("DEPTH_LIMIT", settings["DEPTH_LIMIT"], least=0),
         priorities=_priorities(settings["PRIORITY_RULES"]),
@@ -174,9 +199,15 @@ def read_options(
         max_url_length=_limit(settings, "URLLENGTH_LIMIT", limits.URL_LENGTH) or limits.URL_LENGTH,
         domains=tuple(map(_domain, domains)),
         given=frozenset(given),
-        login=login,
+        logins=starts.logins,
+        sends_credentials=_has_credentials(settings),
     )
     _check_together(options)
+    if options.cookies:
+        try:
+            check_cookies_apply(options.cookies, set(map(urls.host_of, options.starts)))
+        except UserError as error:
+            raise UserError(f"cannot use {given['cookies']}: {error}") from error
     if options.warc and settings.getbool("HTTPCACHE_ENABLED"):
         raise UserError("-a warc= records what the server sends, so it cannot go with HTTPCACHE_ENABLED")
     return options
@@ -187,19 +218,23 @@ def _check_together(options: Options) -> None:
         raise UserError(
             "-a prune=yes removes files from a mirror, and this crawl has none; add -a output=DIR"
         )
+    if (options.accept or options.reject) and options.output is None:
+        raise UserError(
+            "accept and reject choose the files of a mirror, and this crawl has none; add -a output=DIR"
+        )
+    if options.scope == "page" and options.sitemap:
+        raise UserError("-a scope=page takes just the starts, so -a sitemap=yes would add nothing")
     if options.scope == "any" and not (options.depth_limit or options.max_pages or options.domains):
         raise UserError(
             "scope=any without a limit would crawl the whole web; set DEPTH_LIMIT, max_pages or scope"
         )
 
 
-def _find_start(given: Mapping[str, str], settings: BaseSettings) -> tuple[str, str | None]:
-    if typed := given.get("start") or settings["START_URL"] or os.getenv("START_URL"):
-        return typed, None
-    last = location.last_crawl()
-    if last and last.start != sample.START:
-        return last.start, f"the last crawl's start, {last.start}"
-    return sample.START, "the built-in sample site"
+def _has_credentials(settings: BaseSettings) -> bool:
+    headers = settings.getdict("DEFAULT_REQUEST_HEADERS")
+    return any(
+        value and re.search("(?i)cookie|auth|token|key|session", name) for name, value in headers.items()
+    )
 
 
 def _limit(settings: BaseSettings, name: str, maximum: int) -> int:

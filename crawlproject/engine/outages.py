@@ -36,7 +36,7 @@ class OutageMonitor:
 
     async def was_outage(self, origin: str, *, unreachable: bool) -> bool:
         """A URL has used up its retries. True if the start's site was down too, so that it gets new ones."""
-        if not self._site.start_answered:
+        if not (self._site.start_answered and self._site.home_answered):
             return False
         at_home = origin == urls.origin_of(self._site.home) and (
             unreachable or self._hosts[origin].is_failing

@@ -49,9 +49,9 @@ class Recorder:
     def offer_start(self) -> None:
         self._count()
         self._db.set(sitemaps_offered=False)
-        start = self._options.start
-        priority = self._site.config.priorities.of_link(start)
-        self._frontier.offer(start, Discovery(Role.START | Role.PAGE, 0, 0, priority))
+        for start in self._options.starts:
+            priority = self._site.config.priorities.of_link(start)
+            self._frontier.offer(start, Discovery(Role.START | Role.PAGE, 0, 0, priority))
         self._report_refused()
 
     def offer_page(self, url: str) -> None:
@@ -61,10 +61,15 @@ class Recorder:
 
     def offer_sitemaps(self) -> None:
         """Once in a run, after the start has answered."""
-        home = self._frontier.find(self._site.home)
-        if not (self._options.sitemap and home) or self._db.get("sitemaps_offered") is not False:
+        if not self._options.sitemap or self._db.get("sitemaps_offered") is not False:
             return
         self._db.set(sitemaps_offered=True)
+        starts = sorted(graph.starts(self._db), reverse=True) if self._site.has_list else [self._site.home]
+        for start in {urls.origin_of(it): it for it in starts}.values():
+            if home := self._frontier.find(start):
+                self._offer_sitemaps_of(home)
+
+    def _offer_sitemaps_of(self, home: Entry) -> None:
         robots = self._hosts[urls.origin_of(home.url)].robots
         named = robots.sitemaps if robots else []
         for reference in named or ["/sitemap.xml", "sitemap.xml"]:
@@ -120,8 +125,9 @@ class Recorder:
                 site.start_answered = True
                 site.set_page_encoding(attempt.parsed.encoding or site.config.page_encoding)
             # A spider's own rules must see a page's links before a sitemap leads past them.
-            if not self._has_own_rules:
+            if not (self._has_own_rules or site.has_list):
                 self.offer_sitemaps()
+            site.home_answered |= site.is_home(entry.url)
         if content:
             self._store_refs(attempt)
             if attempt.rendering or lease.media_type:
@@ -199,7 +205,9 @@ class Recorder:
     def _redirect(self, outcome: Outcome, entry: Entry) -> None:
         frontier, location = self._frontier, outcome.location
         target = self._site.config.query.clean(location)
-        if entry.discovery.roles & Role.START and not self._site.start_answered:
+        if entry.discovery.roles & Role.START and self._site.has_list:
+            self._site.add_starts([target])
+        elif entry.discovery.roles & Role.START and not self._site.start_answered:
             self._site.move_home(target)
         frontier.move(
             *(entry.id, entry.state, State.REDIRECT),
@@ -253,7 +261,7 @@ class Recorder:
         self._frontier.move(entry.id, entry.state, State.SKIPPED, reason=reason)
         if entry.discovery.roles & Role.START:
             self._report(entry, "robots.txt forbids it" if reason == Skip.ROBOTS else reason)
-        elif self._targets and reason != Skip.WRONG_GUESS:
+        elif self._targets and reason not in (Skip.WRONG_GUESS, Skip.UNLIKELY_GUESS):
             self._targets.learn(entry.id, State.SKIPPED, as_predicted=False)
 
     def _report_refused(self) -> None:
@@ -262,7 +270,7 @@ class Recorder:
             self._report(self._frontier.entry(url_id), cause)
 
     def _report(self, entry: Entry, cause: str) -> None:
-        if entry.discovery.roles & Role.START and not self._site.start_answered:
+        if entry.discovery.roles & Role.START and not (self._site.start_answered or self._site.has_list):
             self._control.stop(f"cannot crawl {entry.url}: {cause}")
             return
         self._console.failure(entry.url, cause, graph.linking_page(self._db, entry.id))

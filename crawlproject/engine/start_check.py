@@ -32,6 +32,8 @@ class StartCheck:
         site, content = self._site, attempt.content
         if site.start_answered or not attempt.lease.roles & Role.START or attempt.state != State.DONE:
             return
+        if site.has_list and attempt.lease.url != site.home:
+            return
         former = self._frontier.find(site.former_home) if site.former_home else None
         if former is None or (
             former.id == attempt.lease.id and attempt.outcome and attempt.outcome.unchanged

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from crawlproject.console import counted, size_text
 from crawlproject.engine.options import Options
 from crawlproject.policy.kinds import REMEDIES, Skip
+from crawlproject.policy.media import is_document_url
 from crawlproject.policy.urls import path_of
 from crawlproject.program import command
-from crawlproject.store import changes, counts, files, graph, history
+from crawlproject.store import changes, counts, documents, files, graph, history, runs
 from crawlproject.store.database import Database
 
 _TOP_PAGES = 10
@@ -46,9 +47,13 @@ def _left_out(db: Database, options: Options) -> Iterator[str]:
     for reason in _NOTABLE:
         if reason in skipped:
             remedy = f"; {REMEDIES[reason]} includes them" if reason in REMEDIES else ""
+            if reason == Skip.BUDGET and options.max_bytes and runs.bytes_spent(db) >= options.max_bytes:
+                remedy = "; a higher -a max_bytes= includes them"
             yield f"Skipped {counted(skipped[reason], 'URL')} ({reason}){remedy}."
     if online := skipped.get(Skip.OFFSITE_ASSET):
         yield f"Left online: {counted(online, 'asset')} on other hosts; -a assets=any saves them."
+    if options.output:
+        yield from _files_left_out(db, options, skipped)
     if Skip.TRAP in skipped:
         yield f"Skipped {counted(skipped[Skip.TRAP], 'URL')} in a trap; -a traps=off follows them."
         if not options.preset.lists_only:
@@ -62,6 +67,22 @@ def _left_out(db: Database, options: Options) -> Iterator[str]:
         yield f"Sitemaps list {listed}; no link leads to {orphans}."
     if options.output and options.scope == "host" and path_of(options.start) not in ("/", "/index.html"):
         yield "The whole host was in scope; -a scope=path keeps to the start's folder."
+
+
+def _files_left_out(db: Database, options: Options, skipped: dict[str, int]) -> Iterator[str]:
+    if linked := sum(is_document_url(url) for _, url, _ in documents.left_outside(db)):
+        wider = "" if options.assets == "any" else "; -a assets=any takes those on the hosts of its assets"
+        yield f"Left online: {counted(linked, 'linked document')} on other sites{wider}."
+    if Skip.TYPE in skipped:
+        yield f"Skipped {counted(skipped[Skip.TYPE], 'file')} of other types."
+    if Skip.NOT_ALLOWED in skipped:
+        yield (
+            f"Skipped {counted(skipped[Skip.NOT_ALLOWED], 'page')} (not allowed), and what only they link to;"
+            " to choose files by type, use -a accept= in place of allow."
+        )
+    if Skip.UNLIKELY_GUESS in skipped:
+        unlikely = counted(skipped[Skip.UNLIKELY_GUESS], "URL")
+        yield f"Skipped {unlikely} guessed from scripts, after many like them were wrong."
 
 
 def _top_pages(db: Database, options: Options) -> Iterator[str]:

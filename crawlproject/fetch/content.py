@@ -40,7 +40,10 @@ class Content(NamedTuple):
 async def content_of(exchange: Exchange, purpose: Purpose, pool: Pool) -> Content:
     """Raises LimitError for a document that cannot be parsed."""
     config, media_type, body = pool.context.config, exchange.media_type, exchange.body
-    wanted = purpose.key and names.file_name(purpose.key, media_type, config.scope.site)
+    disposition = exchange.header("Content-Disposition")
+    wanted = purpose.key and names.file_name(purpose.key, media_type, config.scope.site, disposition)
+    if wanted and not config.scope.types.keeps(wanted, media_type):
+        wanted = None  # it is still parsed, since it may lead to files that are kept
     parsed, staged = ParseResult(), exchange.spooled
     if staged is None and (purpose.is_sitemap or config.reads(media_type)):
         if media_type in media.PAGES and (refresh := exchange.header("Refresh")):

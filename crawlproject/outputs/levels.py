@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from crawlproject.errors import UserError
@@ -15,13 +15,13 @@ _LEVELS_SHOWN = 12
 
 
 class LevelFile:
-    def __init__(self, path: Path, start: str) -> None:
+    def __init__(self, path: Path, starts: Sequence[str]) -> None:
         folder = next(it for it in path.resolve().parents if it.exists())
         if path.exists() and not path.is_file():
             raise UserError(f"cannot write the results to {path}: it is not a regular file")
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise UserError(f"cannot write the results to {path}: {folder} is not a writable folder")
-        self._path, self._start = path, start
+        self._path, self._starts = path, starts
         self._sizes: Counter[int] = Counter()
 
     def write(self, db: Database, deepest: int | None) -> None:
@@ -30,12 +30,19 @@ class LevelFile:
 
     def told(self) -> str:
         sizes = [f"{self._sizes[depth]:,}" for depth in sorted(self._sizes)]
-        shown = ", ".join(["1", *sizes[:_LEVELS_SHOWN], *(["..."] if len(sizes) > _LEVELS_SHOWN else [])])
+        shown = ", ".join(
+            [
+                f"{len(self._starts):,}",
+                *sizes[:_LEVELS_SHOWN],
+                *(["..."] if len(sizes) > _LEVELS_SHOWN else []),
+            ]
+        )
         return f"Wrote {self._path}; URLs by level: {shown}"
 
     def _lines(self, db: Database, deepest: int | None) -> Iterator[str]:
         self._sizes.clear()
-        yield f"Root Page:\n{self._start}\n"
+        yield "Root Page:\n"
+        yield from (start + "\n" for start in self._starts)
         for depth, url in graph.levels(db, deepest):
             if depth not in self._sizes:
                 yield f"\n{ordinal(depth).capitalize()} Level:\n"

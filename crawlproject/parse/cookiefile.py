@@ -14,7 +14,7 @@ _LINE = re.compile(
 )
 
 
-def check_cookies_apply(cookies: list[Cookie], hosts: Collection[str]) -> None:
+def check_cookies_apply(cookies: Collection[Cookie], hosts: Collection[str]) -> None:
     """Without a cookie for the site, the crawl would save its login page."""
     own = [cookie for cookie in cookies if any(_is_for(cookie, host) for host in hosts)]
     where = next(iter(hosts)) if len(hosts) == 1 else "any of the starts"

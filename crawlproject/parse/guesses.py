@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from crawlproject.parse.edits import Visitor
+from crawlproject.policy import limits
 from crawlproject.policy.kinds import Kind
 
 MEDIA_ENDINGS = "png|jpe?g|gif|svg|webp|avif|ico|mp3|mp4|webm|ogg|vtt"
@@ -18,11 +20,11 @@ def offer(names: Iterable[str], visit: Visitor, scripts: Sequence[str] = ()) -> 
 
     `scripts` holds the addresses of the scripts that may use the names.
     """
-    for name in dict.fromkeys(names):
+    for name in islice(dict.fromkeys(names), limits.GUESSES):
         path, _, query = name.partition("?")
         likeliest = _anchored(path, scripts)
         # From disk the browser ignores a query, so the file must have the name without one.
-        visit(likeliest, Kind.GUESS, path)
+        visit(likeliest, Kind.GUESS, name)
         if not _IDLE_QUERY.fullmatch(query):
             visit(f"{likeliest}?{query}", Kind.GUESS, name)
 

@@ -22,7 +22,7 @@ class LevelsPipeline(Component):
         if spider.options.results is None:
             raise NotConfigured
         super().__init__(spider)
-        self._file = LevelFile(spider.options.results, spider.options.start)
+        self._file = LevelFile(spider.options.results, spider.options.starts)
         self._written = -1
         self._rest_until = 0.0
         spider.crawler.signals.connect(self._opened, crawl_opened)

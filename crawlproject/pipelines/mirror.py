@@ -7,6 +7,7 @@ from scrapy.exceptions import NotConfigured
 from crawlproject.component import Component, attempt_of
 from crawlproject.console import counted
 from crawlproject.engine.crawl import Crawl
+from crawlproject.files import set_modified
 from crawlproject.outputs.mirror.relink import Relinker
 from crawlproject.outputs.mirror.tree import Copy, Tree
 from crawlproject.policy import urls
@@ -29,6 +30,7 @@ class MirrorPipeline(Component):
         if content and content.staged and content.wanted:
             copy = Copy.of(content.wanted, content.staged, content.content_type, content.parsed)
             with crawl.control.guarded():
+                set_modified(content.staged.path, attempt.modified)
                 attempt.file = crawl.tree.keep(lease.id, urls.identity(lease.url), copy)
         item.file = attempt.file or lease.file
         return item

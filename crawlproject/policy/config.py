@@ -1,8 +1,10 @@
 """All that a process must know to read a crawl's documents."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from crawlproject.policy.kinds import Kind
+from crawlproject.policy.admission import Admission
+from crawlproject.policy.kinds import Kind, Role, State
 from crawlproject.policy.media import PAGES, PARSED, expected_type
 from crawlproject.policy.names import file_name
 from crawlproject.policy.priority import Priorities
@@ -29,6 +31,14 @@ class Config:
         """The file that a URL will most likely have, so that a page can be written before its targets."""
         if kind == Kind.FORM and extension_of(key) != "html":
             return ONLINE
-        if not self.scope.would_save(key, embedded=kind == Kind.ASSET):
+        roles = Role.ASSET if kind == Kind.ASSET else Role.PAGE | Role.LINKED
+        if self._admission.judge(key, roles, 1, 0).state != State.QUEUED:
             return ONLINE
-        return file_name(key, expected_type(key), self.scope.site)
+        expected = expected_type(key)
+        name = file_name(key, expected, self.scope.site)
+        return name if self.scope.types.keeps(name, expected) else ONLINE
+
+    @cached_property
+    def _admission(self) -> Admission:
+        """As far as a URL alone can tell, without its depth."""
+        return Admission(self.scope, mirror=True)

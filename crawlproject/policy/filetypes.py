@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from crawlproject.errors import UserError
 from crawlproject.policy import media
 from crawlproject.policy.urls import extension_of, path_of
 
@@ -25,9 +24,9 @@ def parse_types(text: str) -> tuple[str, ...]:
         elif _MEDIA_TYPE.fullmatch(word):
             types.add(media.canonical(word))
         else:
-            raise UserError(f"{word!r} is neither an extension, as pdf is, nor a media type, as image/* is")
+            raise ValueError(f"holds {word!r}, which is no extension like pdf and no media type like image/*")
     if not types:
-        raise UserError("it names no type")
+        raise ValueError("names no type")
     return tuple(sorted(types))
 
 
@@ -47,6 +46,8 @@ class FileTypes:
         >>> FileTypes(accept=("jpg",)).keeps("a.JPEG", "image/jpeg")
         True
         """
+        if not self:
+            return True
         name = name.lower()
         types = [media_type, media.BY_EXTENSION.get(extension_of(name), "") * (media_type in media.VAGUE)]
         return (not self.accept or _matches(self.accept, name, types)) and not _matches(

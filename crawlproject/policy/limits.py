@@ -5,6 +5,9 @@ MIB = 1024 * 1024
 PARSED_BYTES = 64 * MIB
 TAGS = 2_000_000
 REFERENCES = 250_000
+GUESSES = 50_000  # the names that are taken from one script
+# After so many wrong guesses of one sort, and no right one, the rest are not tried.
+WRONG_GUESSES = 40
 SRCDOC_NESTING = 8
 PARSE_SECONDS = 60
 # Neo4j cannot index a longer value.

@@ -9,7 +9,6 @@ from functools import cache, cached_property, lru_cache
 from publicsuffixlist import PublicSuffixList
 
 from crawlproject.policy.filetypes import FileTypes
-from crawlproject.policy.media import expected_type, is_document_url, is_image_url
 from crawlproject.policy.urls import authority_of, folder_of, host_of, identity, origin_of, path_of, site_of
 
 _ADDRESS = re.compile(r"[\d.]+|.*:.*")
@@ -57,6 +56,7 @@ class Scope:
         if self.pages in ("page", "any") and self.assets == "any":
             return self
         roots = {origin_of(it) + (_path_prefix(it) if self.pages == "path" else "/") for it in starts}
+        roots.discard(origin_of(self.home) + (self.prefix if self.pages == "path" else "/"))
         return self if roots <= self.other_roots else replace(self, other_roots=self.other_roots | roots)
 
     @cached_property
@@ -107,16 +107,6 @@ class Scope:
 
     def denies(self, url: str) -> bool:
         return bool(self.deny) and re.search(self.deny, url) is not None
-
-    def would_save(self, url: str, *, embedded: bool) -> bool:
-        """Whether a mirror takes this URL, as far as the URL alone can tell."""
-        if self.denies(url) or (self.types and not self.types.keeps(path_of(url), expected_type(url))):
-            return False
-        if (embedded or is_image_url(url)) and self.covers_asset(url):
-            return True
-        if not embedded and self.covers_page(url) and self.allows(url):
-            return True
-        return is_document_url(url) and self.covers_document(url)
 
     @cached_property
     def _folders(self) -> dict[str, set[str]]:

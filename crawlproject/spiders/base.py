@@ -21,6 +21,7 @@ from crawlproject.engine.attempt import Attempt
 from crawlproject.engine.control import describe
 from crawlproject.engine.crawl import Crawl
 from crawlproject.engine.options import Options, Preset, read_options
+from crawlproject.engine.plan import plan
 from crawlproject.engine.signals import crawl_opened
 from crawlproject.errors import UserError
 from crawlproject.extractor import PageLinks
@@ -68,8 +69,11 @@ class SiteSpider(CrawlSpider):
         domains = getattr(spider, "allowed_domains", None) or ()
         if isinstance(domains, str):
             raise UserError("allowed_domains must be a list of names")
-        spider.options = read_options(spider.name, cls.preset, spider._given(), settings, domains)
+        starts = [spider.start_urls] if isinstance(spider.start_urls, str) else spider.start_urls
+        spider.options = read_options(spider.name, cls.preset, spider._arguments, settings, domains, starts)
         if not settings.frozen:
+            if spider.options.max_rate:
+                settings.set("DOWNLOAD_MAX_RATE", spider.options.max_rate, priority="cmdline")
             # Scrapy logs the settings that were changed.
             settings.set("HTTPAUTH_PASS", "", priority=settings.getpriority("HTTPAUTH_PASS") or 0)
         feeds_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
@@ -78,10 +82,11 @@ class SiteSpider(CrawlSpider):
 
     @cached_property
     def may_go_private(self) -> bool:
-        start = self.options.start
+        """One private start in a list must not open the network to the public sites beside it."""
         if self.options.allow_private:
             return True
-        return not start.startswith(sample.START) and is_private_host(urls.host_of(start))
+        hosts = dict.fromkeys(map(urls.host_of, self.options.starts))
+        return urls.host_of(sample.START) not in hosts and all(map(is_private_host, hosts))
 
     @property
     def spool(self) -> str | None:
@@ -100,6 +105,7 @@ class SiteSpider(CrawlSpider):
 
     async def start(self) -> AsyncIterator[Any]:
         options = self.options
+        self.console.say(plan(options))
         if options.start_note:
             self.console.say(
                 f"No start was given, so this crawls {options.start_note}; choose one with -a start=URL"
@@ -258,13 +264,6 @@ class SiteSpider(CrawlSpider):
         for output, entry in zip(outputs, entries, strict=True):
             if entry is None or entry.state == State.QUEUED:
                 yield output
-
-    def _given(self) -> dict[str, str]:
-        """The arguments, with the start from `start_urls` if none is given."""
-        starts = [self.start_urls] if isinstance(self.start_urls, str) else list(self.start_urls)
-        if len(starts) > 1 and "start" not in self._arguments:
-            raise UserError("start_urls may hold one URL")
-        return ({"start": starts[0]} if starts else {}) | self._arguments
 
     def _describe_rules(self) -> str:
         return describe_rules(self._rules) if self.needs_bodies else ""

@@ -21,7 +21,7 @@ async def dry_run(
 ) -> AsyncIterator[tuple[Crawl, Attempt]]:
     """A crawl that starts at the response's URL, and the attempt that the response answers."""
     start = options.query.clean(urls.typed_url(response.url))
-    alone = replace(options, start=start, output=None, results=None, sitemap=False, obey_robots=False)
+    alone = replace(options, starts=(start,), output=None, results=None, sitemap=False, obey_robots=False)
     crawl = Crawl(crawler, alone, Console(io.StringIO(), hide_links=False), rules, dry=True)
     try:
         attempt = crawl.next_attempt()

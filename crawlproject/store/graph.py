@@ -27,6 +27,11 @@ def count_in_degrees(db: Database) -> None:
     db.execute("DROP TABLE counted")
 
 
+def starts(db: Database) -> list[str]:
+    """With the URLs that they redirect to."""
+    return db.column(f"SELECT url FROM urls WHERE roles & {Role.START}")
+
+
 def levels(db: Database, deepest: int | None) -> Iterator[tuple[int, str]]:
     """Each linked URL with its depth, from level 1 down and sorted."""
     return db.execute(

@@ -33,7 +33,11 @@ class Run(NamedTuple):
 
 
 def begin(
-    db: Database, selection: Mapping[str, object], parsing: Mapping[str, object], max_pages: int | None
+    db: Database,
+    selection: Mapping[str, object],
+    parsing: Mapping[str, object],
+    max_pages: int | None,
+    max_bytes: int | None = None,
 ) -> Run:
     """`selection` holds the options that decide what is fetched, and `parsing` those that shape links.
 
@@ -42,7 +46,7 @@ def begin(
     last = last_run(db)
     parsing_changed = last is not None and _differ(db, "parsing", parsing)
     changed = parsing_changed or (last is not None and _differ(db, "selection", selection))
-    if last and not changed and (not db.get("finished") or _budget_grew(db, max_pages)):
+    if last and not changed and (not db.get("finished") or _budget_grew(db, max_pages, max_bytes)):
         run = last._replace(resumed=True)
         graph.drop_referrer_index(db)
         db.execute(
@@ -91,6 +95,11 @@ def pages_spent(db: Database) -> int:
     return spent
 
 
+def bytes_spent(db: Database) -> int:
+    """What counts against `max_bytes`: the bodies that were read, in this run or, if unchanged, before."""
+    return int(db.value("SELECT total(size) FROM urls WHERE state = 'done' AND digest NOT NULL"))
+
+
 def forget_routes(db: Database) -> None:
     """An update is a crawl from the start that remembers responses, so it counts every depth afresh."""
     db.execute(
@@ -119,9 +128,10 @@ def _differ(db: Database, name: str, options: Mapping[str, object]) -> bool:
     return any((stored.get(it) or None) != (given.get(it) or None) for it in names)
 
 
-def _budget_grew(db: Database, max_pages: int | None) -> bool:
+def _budget_grew(db: Database, max_pages: int | None, max_bytes: int | None) -> bool:
     cut_short = db.value("SELECT 1 FROM urls WHERE state = 'skipped' AND reason = ?", Skip.BUDGET)
-    return bool(cut_short) and (max_pages is None or max_pages > pages_spent(db))
+    has_pages_left = max_pages is None or max_pages > pages_spent(db)
+    return bool(cut_short) and has_pages_left and (max_bytes is None or max_bytes > bytes_spent(db))
 
 
 def _now() -> str:

@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from itertools import islice
 
 from crawlproject.files import on_disk
@@ -45,6 +47,8 @@ class Relinker:
         )
         result = await self._pool.run(jobs.relink, saved, file.size)
         if result and result[1]:
+            with suppress(OSError):  # it keeps the server's time, where the disk allows
+                shutil.copystat(saved.path, result[1].path)
             self._tree.keep(url_id, key, Copy.of(file.wanted, result[1], file.content_type, result[0]))
 
     async def _look_up_targets(self, url_id: int, document: Document) -> dict[str, str]:
