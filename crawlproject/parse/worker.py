@@ -13,6 +13,10 @@ HEADER = struct.Struct("!Q")
 
 
 def main(channel: socket.socket, module: str) -> None:
+    if sys.platform == "linux":
+        with suppress(OSError):  # a sandbox may forbid it
+            # Otherwise each job that wakes a worker takes the core from the crawl, which feeds them all.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.set_threshold(50_000)
     importlib.import_module(module)
     gc.freeze()

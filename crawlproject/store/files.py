@@ -172,7 +172,8 @@ def documents_with(
 ) -> Iterator[tuple[int, str, bytes, str | None, str]]:
     """Each linked file's id, path and link digest, once for every override (id, kind, key, target) in it."""
     db.execute("CREATE TEMP TABLE IF NOT EXISTS overrides (dst, kind, key, target, PRIMARY KEY (dst, kind))")
-    db.execute("CREATE TEMP TABLE IF NOT EXISTS overridden (src, key, target)")
+    # Without its type, `src` could not be looked up by the index, and each file would scan the table.
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS overridden (src INTEGER, key, target)")
     db.execute("CREATE INDEX IF NOT EXISTS temp.overridden_source ON overridden (src)")
     db.execute("DELETE FROM overrides")
     db.execute("DELETE FROM overridden")
