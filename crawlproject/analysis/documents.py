@@ -12,9 +12,6 @@ from crawlproject.parse.markup import Markup
 from crawlproject.parse.parser import charset_for
 from crawlproject.policy import media
 
-# The columns of a `SavedFile`, from `files` joined to `urls`. The landing page has no URL.
-SAVED_FILE = f"path, content_type, coalesce(media_type, '{media.HTML}'), encoding"
-
 
 class SavedFile(NamedTuple):
     path: str
@@ -50,13 +47,13 @@ class SavedMarkup(Markup):
 
 
 class SavedDocument:
-    """`markup` is None for a style sheet."""
+    """`markup` is None for a style sheet or a script. A script has only guesses, which are not scanned."""
 
     def __init__(self, file: SavedFile, body: bytes, *, editable: bool = False) -> None:
         self.charset = file.charset_of(body)
-        self.text = self.charset.decode(body)
+        self.text = "" if file.media_type == media.SCRIPT else self.charset.decode(body)
         self.markup = None
-        if file.media_type != media.CSS:
+        if file.media_type not in (media.CSS, media.SCRIPT):
             self.markup = SavedMarkup(self.text, xml=file.media_type != media.HTML, editable=editable)
 
     def scan(self, visit: Visitor, keeps_hash: Callable[[str], bool] = bool) -> list[Edit]:

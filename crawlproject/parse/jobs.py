@@ -55,4 +55,4 @@ def relink(context: Context, saved: Saved) -> tuple[ParseResult, Staged | None] 
         return None
     body = restore(Path(saved.path).read_bytes(), saved.encoding, saved.undo)
     parsed, staged = parse(replace(context, known=saved.known), replace(saved.document, body=body))
-    return ParseResult(encoding=parsed.encoding, undo=parsed.undo, link_digest=parsed.link_digest), staged
+    return replace(parsed, links={}, others={}), staged

@@ -14,12 +14,14 @@ from crawlproject.policy.kinds import Kind
 from crawlproject.policy.priority import DEFAULT
 from crawlproject.policy.signatures import fingerprint
 
+READ_BY_RUNTIME = "read"  # the text of such a reference
 _LINK = Kind.LINK
 _CACHED = 30_000
 _LONGEST_TEXT = 200
 _REWRITTEN = (Kind.LINK, Kind.ASSET, Kind.RELATED, Kind.FORM)
 _ABSOLUTE = re.compile(r"\s*https?://", re.IGNORECASE)
 _PLAIN_PATH = re.compile(r"(?!.*//)(?!.*%2[fF])[^\s:?\\/][^\t\r\n:?\\]*(?<!/)")
+_MAY_HOLD_SECRET = re.compile(r"[?;@]")
 _SPACE = "".join(map(chr, range(0x21)))
 
 
@@ -31,7 +33,8 @@ def tidy(text: str) -> str:
 
 def link_digest(config: Config, file: str, overrides: Mapping[str, str]) -> bytes:
     """Sums up how a file was linked. While this stays the same, so does the file."""
-    return fingerprint(config.scope.summary, file, (f"{key} {target}" for key, target in overrides.items()))
+    setting = config.scope.summary + (" scripts" if config.runs_scripts else "")
+    return fingerprint(setting, file, (f"{key} {target}" for key, target in overrides.items()))
 
 
 class _Target(NamedTuple):
@@ -103,18 +106,19 @@ class Linker:
         self.links: dict[str, tuple[int, str]] = {}  # URL: its best priority, and that link's text
         self.others: dict[tuple[int, str], str] = {}  # (kind, URL): text
         self.overrides: dict[str, str] = {}  # the part of `known` that made a difference
+        self.respelt: dict[str, str] = {}  # new spelling: the old one, both without their fragment
         self.rebase(None, "utf-8")
 
     def rebase(self, base: str | None, codec: str) -> None:
-        self._base = urls.bare((base and urls.resolve(base, self._url, codec)) or self._url)
+        self.base = urls.bare((base and urls.resolve(base, self._url, codec)) or self._url)
         self._codec = codec
         saved_in = posixpath.dirname(self._file) if self._file else None
-        self._references = self._cache.folder(urls.folder_of(self._base), saved_in, codec)
+        self._references = self._cache.folder(urls.folder_of(self.base), saved_in, codec)
 
     def visit(self, spelling: str, kind: int, text: str) -> str | None:
         """This runs a million times on a large site, so the common case calls nothing."""
         path, mark, fragment = spelling.partition("#")
-        if not path and self._base == self._url:
+        if not path and self.base == self._url:
             return None
         reference = self._references.get((path, kind)) or self._look_up(path, kind)
         if reference is None:
@@ -123,8 +127,7 @@ class Linker:
         if key == self._key:
             if self._file and self._file != predicted and kind in _REWRITTEN:
                 respelt = self._respell(path, self._file)
-            return None if respelt is None else respelt + mark + fragment
-        if kind == _LINK:
+        elif kind == _LINK:
             text, in_text = self._texts.get(text) or self._cache.read_text(text)
             matches |= rules & in_text
             priority = self._cache.config.priorities.first(matches) if matches else DEFAULT
@@ -133,13 +136,32 @@ class Linker:
                 self.links[url] = priority, text
         elif kind != Kind.LIVE:
             self.others.setdefault((kind, url), text)
-        if key in self._known and self._known[key] != predicted and kind in _REWRITTEN and self._file:
+        is_override = key in self._known and self._known[key] != predicted and key != self._key
+        if is_override and kind in _REWRITTEN and self._file:
             self.overrides[key] = self._known[key]
             file, redirect_mark, redirect_fragment = self._known[key].partition("#")
             respelt = self._respell(path, file)
             if redirect_mark and not mark:
-                return (respelt or path) + redirect_mark + redirect_fragment
-        return None if respelt is None else respelt + mark + fragment
+                respelt = (respelt or path) + redirect_mark + redirect_fragment
+        if respelt is None:
+            return None
+        self.respelt.setdefault(respelt, path)
+        return respelt + mark + fragment
+
+    def originals(self) -> dict[str, str]:
+        """How the site wrote each reference that now leads to a file, but without logins and session ids."""
+        found = {}
+        for new, old in self.respelt.items():
+            if not _ABSOLUTE.match(new):
+                url = _MAY_HOLD_SECRET.search(old) and urls.resolve(old, self.base, self._codec)
+                cleaned = url and self._cache.config.query.clean(url)
+                found[new] = cleaned if cleaned and cleaned != url else old
+        return found
+
+    def mark_as_read(self, spelling: str) -> None:
+        """Say of an asset that the runtime has to read it."""
+        if reference := self._look_up(spelling.partition("#")[0], Kind.ASSET):
+            self.others[Kind.ASSET, reference[0]] = READ_BY_RUNTIME
 
     def stays_online(self, spelling: str) -> bool:
         reference = self._look_up(spelling.partition("#")[0], Kind.ASSET)
@@ -152,11 +174,11 @@ class Linker:
         if len(self.links) + len(self.others) > limits.REFERENCES:
             raise LimitError(f"more than {limits.REFERENCES:,} links")
         trimmed = path.strip(_SPACE)
-        if not trimmed and (kind != Kind.LINK or self._base == self._url):
+        if not trimmed and (kind != Kind.LINK or self.base == self._url):
             return None
         if trimmed.startswith("data:"):
             return None
-        target = self._cache.target(path, self._base, self._codec, kind)
+        target = self._cache.target(path, self.base, self._codec, kind)
         if target is None:
             return None
         rewritten = self._file and kind != Kind.GUESS
@@ -171,7 +193,7 @@ class Linker:
         """How to write `path` so that it leads to `file` from disk, or None if it does so already."""
         assert self._file is not None
         if file == ONLINE:
-            return None if _ABSOLUTE.match(path) else urls.resolve(path, self._base, self._codec)
+            return None if _ABSOLUTE.match(path) else urls.resolve(path, self.base, self._codec)
         if _PLAIN_PATH.fullmatch(path):
             if posixpath.normpath(posixpath.join(posixpath.dirname(self._file), unquote(path))) == file:
                 return None

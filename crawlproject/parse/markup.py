@@ -10,8 +10,9 @@ import turbohtml
 from turbohtml import Element
 
 from crawlproject.errors import LimitError
-from crawlproject.parse import attributes, charsets, css, edits, scripts
+from crawlproject.parse import attributes, charsets, css, custom_properties, edits, scripts
 from crawlproject.parse.edits import Edit, Visitor
+from crawlproject.parse.prolog import PRESCAN, head_start
 from crawlproject.policy import limits
 from crawlproject.policy.kinds import Kind
 from crawlproject.policy.media import charset_of
@@ -19,7 +20,6 @@ from crawlproject.policy.media import charset_of
 Rewriter: TypeAlias = Callable[[str, Visitor], str | None]
 
 _ON_ANY_TAG: dict[str, Rewriter] = {
-    "style": attributes.style,
     **dict.fromkeys(["data-srcset", "data-lazy-srcset"], attributes.srcset),
     **dict.fromkeys(
         ["data-src", "data-lazy-src", "data-original", "data-bg", "data-background", "data-poster"],
@@ -46,9 +46,7 @@ _BACKGROUND: dict[str, Rewriter] = {"background": attributes.asset}
 _IN_SVG: dict[str, Rewriter] = _SVG_HREF | dict.fromkeys(
     "fill stroke filter mask clip-path cursor marker-start marker-mid marker-end".split(), attributes.style
 )
-_ANY_TAG_SELECTOR = ",".join(
-    ['[style*="("]', "[background]", *(f"[{it}]" for it in _ON_ANY_TAG if it != "style")]
-)
+_ANY_TAG_SELECTOR = ",".join(['[style*="("]', "[background]", *(f"[{it}]" for it in _ON_ANY_TAG)])
 _LOADED_RELS = frozenset(
     "stylesheet icon apple-touch-icon apple-touch-icon-precomposed apple-touch-startup-image mask-icon"
     " fluid-icon image_src manifest preload modulepreload".split()
@@ -65,6 +63,8 @@ _MENUS = (
 # XML lets these close themselves; in HTML they would swallow what follows.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noframes)(\s[^<>]*|)/>")
 _XML_STYLESHEET = re.compile(r"""<\?xml-stylesheet\s[^>]*?href\s*=\s*["']([^"']*)""")
+_SVG_FILE = re.compile(r"\ufeff?(?:\s|<[!?][^>]*>)*+<svg")
+_ENDS_PRELUDE = re.compile(r"<(?:script|noscript|template|/head|body)", re.IGNORECASE)
 _STAND_INS = {"scrip-": "script", "ifram-": "iframe"}
 _ATTRIBUTE = re.compile(r"""([^\s=]+\s*=\s*)(['"]?)""")
 _NON_ASCII = re.compile(r"[^\x00-\x7f\udc80-\udcff]")
@@ -79,7 +79,7 @@ class Markup:
         if nesting > limits.SRCDOC_NESTING:
             raise LimitError(f"srcdoc frames nested more than {limits.SRCDOC_NESTING} deep")
         self.source = source
-        self._xml, self._editable, self._nesting = xml, editable, nesting
+        self.is_xml, self._editable, self._nesting = xml, editable, nesting
         # Each stand-in keeps the length, so that the parser's offsets hold in the source.
         text = " " + source[1:] if source.startswith(charsets.BOM) else source
         if "\r" in text:
@@ -91,9 +91,11 @@ class Markup:
         )
         found = self.tree.iter_elements([*_BY_TAG, *_STAND_INS] if xml else _BY_TAG)
         self._elements = [(_STAND_INS.get(element.tag, element.tag), element) for element in found]
-        self._edits: list[Edit] = []
+        self.edits: list[Edit] = []
         self.loads_text_files = False
         self.scripted = False
+        self.url_properties: list[str] = []  # custom properties of CSS that the page must register
+        self.sprites: list[str] = []  # the files that `<use>` elements show
 
     def named(self, tag: str) -> Iterator[Element]:
         return (element for name, element in self._elements if name == tag)
@@ -108,16 +110,22 @@ class Markup:
         element = next(self.named("title"), None)
         return element.text if element is not None and element.closest("svg") is None else ""
 
+    @cached_property
+    def charset_meta(self) -> Element | None:
+        """The first `<meta>` to name an encoding."""
+        return next((it for it in self.named("meta") if _charset_in(it)), None)
+
     @property
     def charset(self) -> charsets.Charset | None:
-        """The encoding that the first `<meta>` to name one declares."""
-        for meta in self.named("meta"):
-            label = meta.attr("charset") or ""
-            if not label and _equivalent(meta) == "content-type":
-                label = charset_of(meta.attr("content") or "")
-            if charset := charsets.labelled_within(label):
-                return charset
-        return None
+        return None if self.charset_meta is None else _charset_in(self.charset_meta)
+
+    def content_span(self, element: Element) -> tuple[int, int]:
+        """Where the text of a `<script>` or `<style>` stands in the source. It is empty unless `editable`."""
+        location = element.source_location
+        if location is None:
+            return 0, 0
+        start = location.start_tag.end_offset
+        return start, location.end_tag.start_offset if location.end_tag else start + len(element.text)
 
     @cached_property
     def text(self) -> str:
@@ -139,13 +147,25 @@ class Markup:
         for tag, element in self._elements:
             self._element(element, tag, visit)
         for element in self.tree.select(_ANY_TAG_SELECTOR):
-            self._rewrite(element, _ON_ANY_TAG | _BACKGROUND, visit)
+            self._rewrite(element, _ON_ANY_TAG | _BACKGROUND | {"style": self._style_attribute}, visit)
         if self._editable:
             self._guess(visit)
-        for found in _XML_STYLESHEET.finditer(self.source, 0, 4096) if self._xml else ():
+        for found in _XML_STYLESHEET.finditer(self.source, 0, 4096) if self.is_xml else ():
             if (new := visit(html.unescape(found[1]), Kind.ASSET, "")) is not None:
-                self._edits.append((*found.span(1), html.escape(new)))
-        return self._edits
+                self.edits.append((*found.span(1), html.escape(new)))
+        return self.edits
+
+    def add_to_head(self, tag: str, charset: charsets.Charset) -> None:
+        """Put an element ahead of the page's own. `charset` is the encoding in force."""
+        at, meta = head_start(self.source), self.charset_meta
+        # A browser seeks the encoding only in the first bytes, so its <meta> must stay ahead of the tag.
+        if meta is not None and meta.source_location and self.charset == charset:
+            end = meta.source_location.start_tag.end_offset
+            if end <= PRESCAN and not _ENDS_PRELUDE.search(self.source, at, end):
+                at = end
+            elif not self.is_xml:
+                tag = f'<meta charset="{charset.name}">{tag}'
+        self.edits.append((at, at, tag))
 
     def _anchors(self, visit: Visitor) -> None:
         answers: dict[tuple[str, str], str | None] = {}
@@ -156,7 +176,7 @@ class Markup:
             if link not in answers:
                 answers[link] = visit(target, Kind.LINK, link[1])
             if (new := answers[link]) is not None:
-                self._set(element, "href", new)
+                self.set(element, "href", new)
 
     def _element(self, element: Element, tag: str, visit: Visitor) -> None:
         self._rewrite(element, _BY_TAG[tag], visit)
@@ -168,9 +188,9 @@ class Markup:
                 self._rewrite(element, {"content": attributes.refresh}, visit)
             case "meta" if _equivalent(element) == "content-security-policy":
                 # Its list of allowed origins does not hold the disk.
-                self._set(element, "http-equiv", None)
+                self.set(element, "http-equiv", None)
             case "base":
-                self._set(element, "href", None)
+                self.set(element, "href", None)
             case "style":
                 self._style(element, visit)
             case "script":
@@ -188,7 +208,7 @@ class Markup:
         rels = set((element.attr("rel") or "").lower().split())
         kind = Kind.ASSET if rels & _LOADED_RELS else Kind.RELATED if rels & _RELATED_RELS else Kind.LIVE
         if (target := element.attr("href")) and (new := visit(target, kind, "")) is not None:
-            self._set(element, "href", new)
+            self.set(element, "href", new)
         if kind == Kind.ASSET:
             self.loads_text_files |= "stylesheet" in rels
             self._drop_checks(element)
@@ -210,16 +230,26 @@ class Markup:
         checks = [name for name in ("integrity", "crossorigin") if element.attr(name) is not None]
         if checks and not self._stays_online(element.attr("src") or element.attr("href") or ""):
             for name in checks:
-                self._set(element, name, None)
+                self.set(element, name, None)
 
     def _style(self, element: Element, visit: Visitor) -> None:
-        text, location = element.text, element.source_location
-        if location is None:
-            css.scan(text, visit)
+        if element.source_location is None:
+            css.scan(element.text, visit)
             return
-        start = location.start_tag.end_offset
-        end = location.end_tag.start_offset if location.end_tag else start + len(text)
-        self._edits += css.scan(self.source[start:end], visit, start)
+        start, end = self.content_span(element)
+        self.edits += self._css(self.source[start:end], visit, start)
+
+    def _style_attribute(self, value: str, visit: Visitor) -> str | None:
+        changes = self._css(value, visit, 0)
+        return edits.apply(value, changes)[0] if changes else None
+
+    def _css(self, text: str, visit: Visitor, offset: int) -> list[Edit]:
+        changes = css.scan(text, visit, offset)
+        # A srcdoc frame and an SVG file have no head in which to register a property.
+        if not self._nesting and "--" in text and not _SVG_FILE.match(self.source):
+            changes, properties = custom_properties.pinned(text, changes, offset)
+            self.url_properties += properties
+        return changes
 
     def _svg(self, svg: Element, visit: Visitor) -> None:
         for element in svg.iter_elements():
@@ -227,6 +257,9 @@ class Markup:
                 self._rewrite(element, {"xlink:href": attributes.link}, visit)
             elif element.tag not in _BY_TAG:
                 self._rewrite(element, _IN_SVG, visit)
+                target = element.tag == "use" and (element.attr("href") or element.attr("xlink:href"))
+                if target and not target.startswith("#"):
+                    self.sprites.append(target)
 
     def _srcdoc(self, value: str, visit: Visitor) -> str | None:
         inner = Markup(value, editable=self._editable, nesting=self._nesting + 1)
@@ -236,9 +269,9 @@ class Markup:
     def _rewrite(self, element: Element, rewriters: dict[str, Rewriter], visit: Visitor) -> None:
         for name, rewriter in rewriters.items():
             if (value := element.attr(name)) and (new := rewriter(value, visit)) is not None:
-                self._set(element, name, new)
+                self.set(element, name, new)
 
-    def _set(self, element: Element, name: str, value: str | None) -> None:
+    def set(self, element: Element, name: str, value: str | None) -> None:
         """Give an attribute a new value, or remove it."""
         if not self._editable or element.attr(name) is None:
             return
@@ -249,18 +282,25 @@ class Markup:
             return
         start, end = span.start_offset, span.end_offset
         if value is None:
-            self._edits.append((start, end, ""))
+            self.edits.append((start, end, ""))
             return
         found = _ATTRIBUTE.match(self.source, start, end)
         opening, quote = (found[1], found[2] or '"') if found else (name + "=", '"')
         escaped = html.escape(value)
         if not escaped.isascii():
             escaped = _NON_ASCII.sub(lambda it: f"&#{ord(it[0])};", escaped)
-        self._edits.append((start, end, f"{opening}{quote}{escaped}{quote}"))
+        self.edits.append((start, end, f"{opening}{quote}{escaped}{quote}"))
 
 
 def _equivalent(meta: Element) -> str:
     return (meta.attr("http-equiv") or "").strip().lower()
+
+
+def _charset_in(meta: Element) -> charsets.Charset | None:
+    label = meta.attr("charset") or ""
+    if not label and _equivalent(meta) == "content-type":
+        label = charset_of(meta.attr("content") or "")
+    return charsets.labelled_within(label)
 
 
 def _label(anchor: Element) -> str:

@@ -4,17 +4,26 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from crawlproject.parse import charsets, css, data, edits, scripts, sitemaps
+from crawlproject.parse import (
+    charsets,
+    css,
+    custom_properties,
+    data,
+    edits,
+    page_scripts,
+    script_edits,
+    scripts,
+    sitemaps,
+)
 from crawlproject.parse.charsets import BOM, UTF8, Charset
 from crawlproject.parse.edits import Edit
 from crawlproject.parse.linker import LinkCache, Linker, link_digest
 from crawlproject.parse.markup import Markup
 from crawlproject.parse.page import PageFacts, describe
-from crawlproject.parse.prolog import head_start
+from crawlproject.parse.prolog import PRESCAN, head_start
 from crawlproject.policy import media
 from crawlproject.policy.config import Config
 
-_PRESCAN = 1024
 _XML_DECLARATION = re.compile(r"<\?xml\s[^>]*\?>")
 _CHARSET_RULE = re.compile(r'@charset "[^"]*";')
 
@@ -38,6 +47,7 @@ class ParseResult:
     encoding: str = ""
     undo: bytes | None = None  # turns the copy back into the body
     link_digest: bytes | None = None
+    scripted: bool = False  # the copy loads the runtime
 
 
 def restore(copy: bytes, encoding: str, undo: bytes | None) -> bytes:
@@ -45,6 +55,8 @@ def restore(copy: bytes, encoding: str, undo: bytes | None) -> bytes:
     if undo is None:
         return copy
     charset = Charset(encoding)
+    if charset != UTF8 and charsets.marked(copy) == UTF8:  # see `_save_script`
+        return charset.encode(edits.apply(UTF8.decode(copy), edits.unpack(undo))[0])
     return charset.edit(copy, charset.decode(copy), edits.unpack(undo))[0]
 
 
@@ -100,21 +112,40 @@ class Parser:
         matters = markup.loads_text_files or not markup.source.isascii() or charset.is_wide
         if sent and within != sent and matters and not markup.source.startswith(BOM):
             changes.append(_declaration(markup, sent, xml))
+        if markup.url_properties:
+            markup.add_to_head(
+                f"<style>{custom_properties.registrations(markup.url_properties)}</style>", charset
+            )
         if document.media_type in media.PAGES:
+            if document.file and self.config.runs_scripts:
+                url = self.config.query.clean(document.url)
+                parsed.scripted = page_scripts.prepare(markup, linker, url, document.file, charset)
             parsed.page = describe(document.url, body, markup, linker, self.config)
         return charset, markup.source, changes
 
     def _parse_script(
         self, document: Document, sent: Charset | None, linker: Linker, parsed: ParseResult
     ) -> None:
-        body = document.body
-        marked = charsets.marked(body)
-        text = charset_for(body, media.SCRIPT, sent).decode(body)
+        charset = charset_for(document.body, media.SCRIPT, sent)
+        text = charset.decode(document.body)
         scripts.scan(text, linker.visit, document.url)
-        all_utf8 = sent == UTF8 and self.config.page_encoding == UTF8.name
-        if sent and not marked and not all_utf8 and (sent.is_wide or not text.isascii()):
+        if document.file and document.media_type == media.SCRIPT:
+            parsed.encoding = charset.name
+            parsed.link_digest = link_digest(self.config, document.file, {})
+            self._save_script(document, text, sent, parsed)
+
+    def _save_script(self, document: Document, text: str, sent: Charset | None, parsed: ParseResult) -> None:
+        config, body = self.config, document.body
+        changes = script_edits.for_file(text, config.query.clean(document.url)) if config.runs_scripts else []
+        all_utf8 = sent == UTF8 and config.page_encoding == UTF8.name
+        if sent and not charsets.marked(body) and not all_utf8 and (sent.is_wide or not text.isascii()):
             # A byte order mark is the only way for a script to name its own encoding.
-            parsed.copy = (BOM + text).encode("utf-8", "replace")
+            edited, undo = edits.apply(text, changes)
+            undo = [(0, 1, ""), *((start + 1, end + 1, old) for start, end, old in undo)]
+            parsed.copy, parsed.undo = UTF8.encode(BOM + edited), edits.pack(undo)
+        elif changes:
+            parsed.copy, undo = Charset(parsed.encoding).edit(body, text, changes)
+            parsed.undo = edits.pack(undo)
 
 
 def _declaration(markup: Markup, charset: Charset, xml: bool) -> Edit:
@@ -125,7 +156,7 @@ def _declaration(markup: Markup, charset: Charset, xml: bool) -> Edit:
         found = _XML_DECLARATION.match(markup.source)
         return 0, found.end() if found else 0, f'<?xml version="1.0" encoding="{charset.name}"?>'
     at = head_start(markup.source)
-    if charset == UTF8 and at > _PRESCAN - 30:
+    if charset == UTF8 and at > PRESCAN - 30:
         return 0, 0, BOM
     return at, at, f'<meta charset="{charset.name}">'
 
@@ -138,7 +169,9 @@ def _parse_css(
     charset = charset_for(body, media.CSS, sent)
     text = charset.decode(body)
     linker.rebase(None, charset.codec)
-    changes = css.scan(text, linker.visit)
+    changes, properties = custom_properties.pinned(text, css.scan(text, linker.visit))
+    if properties:
+        changes.append((len(text), len(text), "\n" + custom_properties.registrations(properties)))
     if sent and within != sent and (sent.is_wide or not text.isascii()) and not text.startswith(BOM):
         found = _CHARSET_RULE.match(text)
         changes.append((0, found.end() if found else 0, BOM if sent.is_wide else f'@charset "{sent.name}";'))

@@ -3,6 +3,7 @@
 import html
 import re
 
+PRESCAN = 1024  # bytes, within which a browser seeks a <meta> that names the encoding
 _PROLOG = re.compile(
     r"(?:\ufeff|\xef\xbb\xbf)?(?:\s|<!--.*?-->|<\?[^>]*>)*+(?:<!doctype[^>]*>)?"
     r"(?:\s*<html(?:\s[^>]*)?>)?(?:\s*<head(?:\s[^>]*)?>)?",

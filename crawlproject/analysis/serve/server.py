@@ -13,11 +13,14 @@ from aiohttp.abc import AbstractStreamWriter
 
 from crawlproject.analysis.command import say
 from crawlproject.analysis.serve.catalog import Catalog, Copy, Redirect
-from crawlproject.analysis.serve.pages import with_local_links
+from crawlproject.analysis.serve.pages import SERVED_RUNTIME, with_local_links
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.errors import UserError
 from crawlproject.files import on_disk
+from crawlproject.outputs.mirror.runtime.bundle import bundle
 from crawlproject.parse.parser import restore
+from crawlproject.policy import media
+from crawlproject.program import command
 
 _LOOPBACK = "127.0.0.1"
 _USUAL_PORT = 8000
@@ -70,6 +73,9 @@ class _Site:
         if request.method not in (hdrs.METH_GET, hdrs.METH_HEAD):
             return _refusal(405, "A mirror can only be read.", Allow="GET, HEAD")
         address = request.raw_path
+        if address == SERVED_RUNTIME:
+            script = bundle("served", {"site": self.catalog.site, "isWhole": self.catalog.is_whole})
+            return web.Response(text=script, content_type=media.SCRIPT, headers=_UNCACHED)
         found = self.catalog.find(address) if address.startswith("/") else None
         if found is None and address == "/" and self.catalog.address_of(self.catalog.home) != "/":
             found = Redirect(302, self.catalog.home)
@@ -77,7 +83,9 @@ class _Site:
             headers = _UNCACHED | {"Location": self.catalog.link_to(found.url)}
             return web.Response(status=found.status, headers=headers)
         if found is None:
-            return _refusal(404, "The mirror has no copy of this URL. `scrapy why URL` tells the reason.")
+            return _refusal(
+                404, f"The mirror has no copy of this URL. `{command('why URL')}` tells the reason."
+            )
         return self._send(found)
 
     def _send(self, copy: Copy) -> web.StreamResponse:
@@ -87,6 +95,9 @@ class _Site:
             return _refusal(404, "This file is missing from the mirror. The next crawl restores it.")
         is_fit = file.content_type and file.content_type.isascii() and file.content_type.isprintable()
         headers = _UNCACHED | {"Content-Type": file.content_type if is_fit else file.media_type}
+        if file.media_type == media.SCRIPT:
+            # A worker takes its policy from its own script, not from its page.
+            headers["Content-Security-Policy"] = "default-src 'self' blob: data: 'unsafe-eval'"
         if not copy.has_links:
             return _PlainFile(path, headers=headers)
         saved = path.read_bytes()
