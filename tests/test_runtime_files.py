@@ -70,6 +70,9 @@ def test_neither_the_user_nor_the_site_loses_a_file_to_the_runtime(serve, user):
     assert "word.js.twin.js" in result.err
     assert b"the site's" in user.files().values()
     assert b"__copy" in user.files()[RUNTIME]
+    own.unlink()
+    user.mirror(site.url)
+    assert "At " in own.read_text()
 
 
 def test_a_crawl_that_is_stopped_leaves_pages_that_run(serve, user, tab):

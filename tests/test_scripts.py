@@ -264,7 +264,7 @@ def mirrored(tmp_path_factory):
     site.routes |= {path: filled(it, site, cdn) for path, it in (pages | FILES).items()} | {
         "/": links(*pages)
     }
-    user.mirror(site.url, assets="any", **RENDER)
+    user.mirror(site.url, assets="any", render="off")
     user.run("verify")
     folder = shutil.copytree(user.copy, user.folder / "moved copy", ignore=shutil.ignore_patterns(".crawl"))
     shutil.rmtree(user.copy)
@@ -294,7 +294,6 @@ def reader(opened, mirrored):
 
 
 pytestmark = pytest.mark.xdist_group("scripts")
-RENDER = {}
 
 
 @pytest.mark.parametrize("name", CASES)

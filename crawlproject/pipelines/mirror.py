@@ -9,6 +9,7 @@ from crawlproject.console import counted
 from crawlproject.engine.crawl import Crawl
 from crawlproject.files import set_modified
 from crawlproject.outputs.mirror.relink import Relinker
+from crawlproject.outputs.mirror.runtime.generate import write_runtime
 from crawlproject.outputs.mirror.tree import Copy, Tree
 from crawlproject.policy import urls
 from crawlproject.policy.kinds import State
@@ -48,6 +49,7 @@ class MirrorPipeline(Component):
             if crawl.complete:
                 _finish_names(crawl, tree)
             await Relinker(crawl.db, tree, crawl.targets, crawl.pool).relink(crawl.commit)
+            crawl.control.notes += write_runtime(crawl.db, tree, crawl.pool.context.config, crawl.targets)
             if opening := tree.add_landing_page():
                 crawl.control.notes.append(f"Open {tree.root / opening}")
             crawl.commit()

@@ -23,6 +23,7 @@ class Config:
     detect_traps: bool = True
     year: int = 9999
     page_encoding: str = "utf-8"  # the start page's, which a script takes from disk unless it names its own
+    runs_scripts: bool = False  # the mirror's scripts are edited to run from disk
 
     def reads(self, media_type: str) -> bool:
         return media_type in (PARSED if self.mirror else PAGES)

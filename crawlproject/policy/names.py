@@ -21,8 +21,8 @@ _NEEDS_QUOTING = re.compile(r"[^A-Za-z0-9_./-]")
 _DEVICE = re.compile(
     r"(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]|conin\$|conout\$)(?= *(?:\.|$))", re.IGNORECASE
 )
-# Our own folder, and those that make other programs run what they hold; with their short names on Windows.
-_RESERVED = re.compile(r"\.(?:crawl|git|hg|svn)|(?:crawl|git|hg|svn)~\d", re.IGNORECASE)
+# Our own folders, and those that make other programs run what they hold; with their short names on Windows.
+_RESERVED = re.compile(r"_crawlproject|\.(?:crawl|git|hg|svn)|(?:crawl|git|hg|svn)~\d", re.IGNORECASE)
 # From disk, a browser knows these types by their ending alone.
 _STRICT = media.PAGES | {media.SVG, media.CSS, media.SCRIPT, "application/pdf"}
 

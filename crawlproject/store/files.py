@@ -23,6 +23,7 @@ class File(NamedTuple):
     encoding: str
     undo: bytes | None
     link_digest: bytes | None
+    scripted: bool
 
 
 class Move(NamedTuple):

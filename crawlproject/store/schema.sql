@@ -99,6 +99,7 @@ CREATE TABLE files (
     content_type TEXT NOT NULL,
     encoding TEXT NOT NULL,
     undo BLOB,                          -- the edits that turn the file back into the server's body
+    scripted INTEGER NOT NULL DEFAULT 0, -- the page loads the runtime
     link_digest BLOB                      -- sums up how its links were written; NULL if it has none
 );
 

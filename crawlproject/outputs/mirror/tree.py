@@ -35,10 +35,12 @@ class Copy(NamedTuple):
     encoding: str = ""
     undo: bytes | None = None
     link_digest: bytes | None = None
+    scripted: bool = False
 
     @classmethod
     def of(cls, wanted: str, staged: Staged, content_type: str, parsed: ParseResult) -> Self:
-        return cls(wanted, staged, content_type, parsed.encoding, parsed.undo, parsed.link_digest)
+        edited = parsed.encoding, parsed.undo, parsed.link_digest, parsed.scripted
+        return cls(wanted, staged, content_type, *edited)
 
 
 def damaged_files(db: Database, root: Path) -> Iterator[tuple[int, str, bool]]:
@@ -106,7 +108,7 @@ class Tree:
             self._db,
             File(
                 *(file_id, path, copy.wanted, settled, staged.size, staged.sha256),
-                *(copy.content_type, copy.encoding, copy.undo, copy.link_digest),
+                *(copy.content_type, copy.encoding, copy.undo, copy.link_digest, copy.scripted),
             ),
         )
         if sha256 == staged.sha256 and file_id not in self._damaged:
@@ -125,6 +127,9 @@ class Tree:
         unused = count(min(ids.values(), default=LANDING_ID) - 1, -1)
         for wanted, content, content_type in generated:
             copy = Copy(wanted, stage(self.journal.scratch, content), content_type)
+            # Pages know these files by the names they ask for, so one that gave way returns when it can.
+            if wanted in ids and self.naming.is_free(wanted):
+                self.drop(ids.pop(wanted))
             paths[wanted] = self.keep(ids.pop(wanted) if wanted in ids else next(unused), wanted, copy)
         for file_id in ids.values():
             self.drop(file_id)
