@@ -20,6 +20,7 @@ _PREFERENCES = {
     "datareporting.policy.dataSubmissionEnabled": False,
     "focusmanager.testmode": True,
 }
+_WINDOW = ("--width=1400", "--height=900")
 _ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 
 
@@ -87,7 +88,7 @@ def launch(profile):
     program = require(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox")
     settings = (f"user_pref({json.dumps(name)}, {json.dumps(it)});\n" for name, it in _PREFERENCES.items())
     (profile / "user.js").write_text("".join(settings))
-    command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile, "--width=1400"]
+    command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile, *_WINDOW]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         port = profile / "MarionetteActivePort"
