@@ -95,7 +95,8 @@ class Options:
         scope = replace(scope, types=FileTypes(self.accept, self.reject))
         scope = scope.with_starts(self.starts[1:])
         return Config(
-            scope, self.query, self.priorities, bool(self.output), self.detect_traps, date.today().year
+            *(scope, self.query, self.priorities, bool(self.output), self.detect_traps, date.today().year),
+            runs_scripts=self.scripts == "run",
         )
 
     def admission(self) -> Admission:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from crawlproject.files import on_disk
 from crawlproject.outputs.mirror.runtime import table, twins
 from crawlproject.outputs.mirror.runtime.bundle import bundle
 from crawlproject.outputs.mirror.targets import Targets
@@ -41,7 +42,7 @@ class _RuntimeFiles:
             return
         twinned = set()
         for file in self._read_by_scripts():
-            path = self._root / file.path
+            path = Path(on_disk(self._root, file.path))
             if file.size > twins.MAX_BYTES:
                 self.too_large.append(file.url)
             elif path.is_file():
