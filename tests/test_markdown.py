@@ -170,7 +170,7 @@ def test_a_sites_text_stays_text(markdown_of):
     quoted = "&lt;script&gt;a()&lt;/script&gt; [x](javascript:a()) \x1b[2J"
     tree = rendered(
         text := markdown_of(
-            f'<main><p>{quoted} <a href="javascript:a()">link</a> <a href="#&quot;onclick=&quot;a()">up</a> <sup>{quoted}</sup>'
+            f'<main><p>{quoted} <a href="javascript:a()">link</a> <a href="#&quot;onclick=&quot;a()">up</a> <sup><x-verbatim>{quoted}</x-verbatim></sup><pre><pre>a</pre></pre>'
             f'<math><annotation encoding="application/x-tex">{quoted}</annotation></math>'
             f'<table><tr><td colspan=3 onclick="a()">{quoted}<tr><th>a<th><script>a()</script>b<tr><td>c</table>'
         )

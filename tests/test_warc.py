@@ -159,7 +159,8 @@ def test_secrets_are_left_out(user, serve):
     ("etags", "profile"), [(True, "server-not-modified"), (False, "identical-payload-digest")]
 )
 def test_an_update_appends_revisits_for_what_is_unchanged(user, serve, etags, profile):
-    site = serve(chapters(3), etags=etags)
+    site = serve(chapters(3) | {"/empty.css": ""}, etags=etags)
+    site.routes["/"] += '<link rel="stylesheet" href="/empty.css">'
     user.mirror(site.url, warc=WARC)
     first = (user.folder / WARC).read_bytes()
     site.routes["/1"] += "More"

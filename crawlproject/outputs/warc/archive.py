@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 from crawlproject.errors import UserError
 from crawlproject.fetch.exchange import Exchange, HttpRequest
 from crawlproject.outputs.warc.file import CHUNK, Sink, ending_of, is_compressed, spans
-from crawlproject.outputs.warc.records import RecordWriter, capture_in
+from crawlproject.outputs.warc.records import EMPTY_DIGEST, RecordWriter, capture_in
 from crawlproject.policy import urls
 from crawlproject.store import captures
 from crawlproject.store.captures import Capture, Extent
@@ -73,7 +73,9 @@ class Archive:
         """The record with the payload that a 304 would confirm."""
         found = captures.original(self._db, url, etag, modified)
         other = None if found or not (etag or modified) else urls.other_spelling(url)
-        return found or (captures.original(self._db, other, etag, modified) if other else None)
+        found = found or (captures.original(self._db, other, etag, modified) if other else None)
+        # pywb fails on a revisit that has neither a head nor a payload, and an empty file is cheap to send.
+        return found if found and found.digest != EMPTY_DIGEST else None
 
     def add(self, exchange: Exchange) -> None:
         """The file of a large `Wire` is removed once it is written."""

@@ -19,6 +19,7 @@ from crawlproject.outputs.warc.file import CHUNK, Sink, Span
 from crawlproject.policy import urls
 from crawlproject.store.captures import Capture, Payload
 
+EMPTY_DIGEST = "sha1:3I42H3S6NNFQ2MSVX7XZKYAYSCX5QBYJ"
 _VERSION = "WARC/1.1"
 _SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 _NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
@@ -75,7 +76,7 @@ class RecordWriter:
                 return None
             return self._capture("revisit", common + _reference(earlier, _NOT_MODIFIED), None)
         digest = _digest(b"", body)
-        if earlier and earlier.digest == digest and exchange.status == 200 and body:
+        if earlier and earlier.digest == digest and exchange.status == 200:
             return self._capture("revisit", common + _reference(earlier, _SAME_PAYLOAD), exchange)
         common.append(("WARC-Payload-Digest", digest))
         if is_partial:
@@ -88,7 +89,7 @@ class RecordWriter:
         date = moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
         common = [("WARC-Target-URI", urls.bare(request.url)), ("WARC-Date", date), *self._info]
         record_id = self._write(
-            "request", [*common, _NO_PAYLOAD], messages.request_head(request, self._private)
+            "request", [*common, ("WARC-Payload-Digest", EMPTY_DIGEST)], messages.request_head(request, self._private)
         )
         return [*common, ("WARC-Concurrent-To", record_id)]
 
@@ -171,6 +172,3 @@ def _digest(head: bytes, body: Body) -> str:
         while piece := body.read(CHUNK):
             digest.update(piece)
     return "sha1:" + base64.b32encode(digest.digest()).decode()
-
-
-_NO_PAYLOAD = "WARC-Payload-Digest", _digest(b"", b"")

@@ -33,6 +33,7 @@ _WRAPPER_DEPTH = 3
 
 
 def simplify(root: Element) -> None:
+    root.strip_tags(f"{VERBATIM}, pre pre")  # only our own elements may go unescaped
     classes = ClassIndex(root)
     for badge in classes.select(_BADGE_CLASSES):
         if isinstance(following := badge.next_sibling, Element) and following.tag == "pre":
