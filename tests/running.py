@@ -42,6 +42,8 @@ class Result:
 class User:
     """Someone at a terminal in an empty folder. `status=None` accepts any exit status."""
 
+    program = (sys.executable, "-m", "crawlproject")
+
     def __init__(self, folder):
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
@@ -53,8 +55,8 @@ class User:
         self.env["PYTHONPATH"] = os.pathsep.join([str(PROJECT), str(folder)])
         self.started = []
 
-    def launch(self, *words, program=(sys.executable, "-m", "crawlproject"), **popen):
-        command = [*program, *map(str, words)]
+    def launch(self, *words, program=None, **popen):
+        command = [*(program or self.program), *map(str, words)]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         self.started.append(subprocess.Popen(command, cwd=self.folder, env=self.env, **streams | popen))
         return self.started[-1]

@@ -10,6 +10,7 @@ interactions:
         <a href="apply/#dates">Apply</a> <a href="/apply/">Apply now</a> <a href="#top">Top</a>
         <a href="news?page=2&amp;utm_source=home">News</a> <a href="mailto:office@college.example">Write</a>
         <map><area href="map.pdf" alt="Map"></map> <iframe src="/video"></iframe>
+        <a href="https://partner.example/">Partner</a>
 - request: {method: GET, uri: "https://college.example/apply/", body: null, headers: {}}
   response:
     status: {code: 200, message: OK}
