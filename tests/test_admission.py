@@ -36,7 +36,11 @@ def verdict(url, roles=LINK, depth=1, hops=0, scope=None, **options):
         ("a", {"depth": None, "depth_limit": 3, "roles": Role.PAGE | Role.LISTED}, FETCHED),
         ("a.png", {"roles": Role.ASSET, "depth": None}, Skip.ASSET),
         ("https://cdn.net/a.png", {"roles": Role.ASSET, "mirror": True}, FETCHED),
-        ("https://cdn.net/a.png", {"roles": Role.ASSET, "mirror": True, "scope": {"assets": "host"}}, Skip.OFFSITE_ASSET),
+        (
+            "https://cdn.net/a.png",
+            {"roles": Role.ASSET, "mirror": True, "scope": {"assets": "host"}},
+            Skip.OFFSITE_ASSET,
+        ),
         ("logout", {}, FETCHED),
         ("logout", {"logged_in": True}, Skip.LOGOUT),
         ("a", {"roles": 0}, Skip.UNFOLLOWED),
@@ -48,7 +52,10 @@ def test_reasons(url, circumstances, reason):
 
 
 def test_limits_are_failures_that_name_them():
-    assert verdict("a" * 100, max_url_length=100)[:2] == (State.FAILED, "the URL is longer than 100 characters")
+    assert verdict("a" * 100, max_url_length=100)[:2] == (
+        State.FAILED,
+        "the URL is longer than 100 characters",
+    )
     assert verdict("a", hops=3, max_redirects=2)[:2] == (State.FAILED, "more than 2 redirects")
 
 

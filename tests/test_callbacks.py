@@ -7,11 +7,11 @@ import pytest
 import vcr
 from scrapy import Request
 from scrapy.crawler import Crawler
-
 from twisted.python.failure import Failure
+
 from crawlproject.fetch.errors import FetchError
-from crawlproject.spiders.dry_run import dry_run
 from crawlproject.items import Page
+from crawlproject.spiders.dry_run import dry_run
 from crawlproject.spiders.presets import GraphSpider, LevelsSpider, MirrorSpider
 from tests.running import PROJECT
 
@@ -58,7 +58,13 @@ def test_a_page_gives_its_links_and_its_item(spider_class, callback, response, u
     *requests, page = outputs_of(spider_class, response, callback)
     assert paths(requests) == ["forms/2.html"]
     assert isinstance(page, Page)
-    assert (page.url, page.state, page.depth, page.title, page.links) == (url, "done", 0, "Apply", [HOME + "forms/2.html"])
+    assert (page.url, page.state, page.depth, page.title, page.links) == (
+        url,
+        "done",
+        0,
+        "Apply",
+        [HOME + "forms/2.html"],
+    )
 
 
 @pytest.mark.parametrize("url", [HOME])

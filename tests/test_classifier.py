@@ -50,7 +50,11 @@ def test_responses(found, state, fault):
 
 def test_waits_grow_and_follow_retry_after():
     first = outcome(500)
-    assert (first.wait, outcome(500, tries=first.tries).wait, outcome(503, {"Retry-After": "7"}).wait) == (0.5, 1.5, 7)
+    assert (first.wait, outcome(500, tries=first.tries).wait, outcome(503, {"Retry-After": "7"}).wait) == (
+        0.5,
+        1.5,
+        7,
+    )
 
 
 def test_a_folder_is_tried_by_its_other_spelling_and_keeps_its_first_failure():
@@ -73,4 +77,8 @@ def test_a_folder_is_tried_by_its_other_spelling_and_keeps_its_first_failure():
 )
 def test_errors(error, retries, state, fault):
     found = classifier.error(error, Tries(retries=retries))
-    assert (found.state, found.fault, found.transient) == (state, fault, fault in (Fault.EXHAUSTED, Fault.UNREACHABLE))
+    assert (found.state, found.fault, found.transient) == (
+        state,
+        fault,
+        fault in (Fault.EXHAUSTED, Fault.UNREACHABLE),
+    )

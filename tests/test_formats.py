@@ -21,7 +21,9 @@ READERS = (["verify"], ["why", "/p/1"], ["report"], ["export", "pages.csv"], ["d
 
 
 def routes():
-    pages = {it: f"<title>Page {n}</title><img src=/i.png>" + links("/", "/old") for n, it in enumerate(PAGES)}
+    pages = {
+        it: f"<title>Page {n}</title><img src=/i.png>" + links("/", "/old") for n, it in enumerate(PAGES)
+    }
     return {"/": links(*PAGES, "/missing"), "/old": redirect("/p/0", 301), "/i.png": PNG} | pages
 
 
@@ -49,7 +51,11 @@ def views(user):
 
 
 def stored_bytes(user):
-    return {it.name: hashlib.sha256(it.read_bytes()).digest() for it in user.copy.glob(".crawl/crawl.sqlite*") if "shm" not in it.name}
+    return {
+        it.name: hashlib.sha256(it.read_bytes()).digest()
+        for it in user.copy.glob(".crawl/crawl.sqlite*")
+        if "shm" not in it.name
+    }
 
 
 def test_a_finished_mirror(user, earlier, serve):

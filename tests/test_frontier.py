@@ -74,7 +74,9 @@ class FrontierMachine(RuleBasedStateMachine):
         for _ in range(PAGES):
             for page, depth in list(depths.items()):
                 steps = [(it, depth + 1) for it in self.links.get(page, ())]
-                for target, reached in steps + ([(self.redirects[page], depth)] if page in self.redirects else []):
+                for target, reached in steps + (
+                    [(self.redirects[page], depth)] if page in self.redirects else []
+                ):
                     depths[target] = min(depths.get(target, reached), reached)
         return {url(page): depth for page, depth in depths.items()}
 

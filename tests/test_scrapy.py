@@ -22,7 +22,9 @@ from crawlproject.spiders.presets import GraphSpider, MirrorSpider
 def crawl_own(user, code, start=None, status=0, **options):
     """Runs the spider `own`, and returns the items of its own callbacks."""
     (user.folder / "own.py").write_text(HEAD + code)
-    result = user.run(*crawl_words("own", start, SPIDER_MODULES="own", **options), "-O", "items.jsonl", status=status)
+    result = user.run(
+        *crawl_words("own", start, SPIDER_MODULES="own", **options), "-O", "items.jsonl", status=status
+    )
     if status:
         return result
     items = map(json.loads, (user.folder / "items.jsonl").read_text().splitlines())
@@ -76,7 +78,15 @@ class Own(GraphSpider):
 
 
 def test_a_rule_calls_back_for_what_a_sitemap_lists_too(user, serve):
-    site = serve({"/": links("/1"), "/1": links("/2"), "/2": links("/item/a"), "/orphan": Reply(links("/item/b"), delay=0.3), "*": "item"})
+    site = serve(
+        {
+            "/": links("/1"),
+            "/1": links("/2"),
+            "/2": links("/item/a"),
+            "/orphan": Reply(links("/item/b"), delay=0.3),
+            "*": "item",
+        }
+    )
     site.routes["/sitemap.xml"] = "\n".join(site.url + it for it in ("item/a", "item/b", "orphan"))
     code = """
 class Own(MirrorSpider):
@@ -101,20 +111,31 @@ class Own(MirrorSpider):
     assert set(user.files()) == {"index.html", "hidden.html", "behind.html"}
 
 
-@pytest.mark.parametrize("returned", ["dataclasses.replace(item, title='x')", "dataclasses.asdict(item)", "None"])
+@pytest.mark.parametrize(
+    "returned", ["dataclasses.replace(item, title='x')", "dataclasses.asdict(item)", "None"]
+)
 def test_a_pipeline_may_return_a_copy_and_nothing_else(user, serve, returned):
     site = serve({"/": links("/a"), "/a": "a"})
-    (user.folder / "own.py").write_text(f"{HEAD}class Pipeline:\n    def process_item(self, item):\n        return {returned}")
+    (user.folder / "own.py").write_text(
+        f"{HEAD}class Pipeline:\n    def process_item(self, item):\n        return {returned}"
+    )
     is_page = "replace" in returned
-    result = user.mirror(site.url, int(not is_page), results="results.txt", ITEM_PIPELINES='{"own.Pipeline": 300}')
+    result = user.mirror(
+        site.url, int(not is_page), results="results.txt", ITEM_PIPELINES='{"own.Pipeline": 300}'
+    )
     if is_page:
-        assert (set(user.files()), user.levels()) == ({"index.html", "a.html"}, [[site.url], [site.url + "a"]])
+        assert (set(user.files()), user.levels()) == (
+            {"index.html", "a.html"},
+            [[site.url], [site.url + "a"]],
+        )
     else:
         assert "a pipeline in ITEM_PIPELINES" in result.err
 
 
 def test_the_http_cache_replays_only_whole_responses(user, serve):
-    site = serve({"/": links("/big.zip", "/a"), "/big.zip": b"z" * 2_000_000, "/a": "<img src=/i.png>", "/i.png": PNG})
+    site = serve(
+        {"/": links("/big.zip", "/a"), "/big.zip": b"z" * 2_000_000, "/a": "<img src=/i.png>", "/i.png": PNG}
+    )
     cache = {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": user.folder / "cache"}
     user.mirror(site.url)
     files = user.files()
@@ -128,7 +149,12 @@ def test_the_http_cache_replays_only_whole_responses(user, serve):
 
 @pytest.mark.parametrize(
     ("settings", "sent"),
-    [({}, "/from"), ({"REFERER_ENABLED": False}, None), ({"REFERRER_POLICY": "no-referrer"}, None), ({"REFERRER_POLICY": "origin"}, "/")],
+    [
+        ({}, "/from"),
+        ({"REFERER_ENABLED": False}, None),
+        ({"REFERRER_POLICY": "no-referrer"}, None),
+        ({"REFERRER_POLICY": "origin"}, "/"),
+    ],
 )
 def test_referer(user, serve, settings, sent):
     site = serve({"/from": links("/to"), "/to": "page"})
@@ -137,7 +163,9 @@ def test_referer(user, serve, settings, sent):
 
 
 def test_redirect_and_url_length_limits(user, serve):
-    site = serve({"/": links("/1", "/" + "long" * 30), "/1": redirect("/2"), "/2": redirect("/3"), "*": "page"})
+    site = serve(
+        {"/": links("/1", "/" + "long" * 30), "/1": redirect("/2"), "/2": redirect("/3"), "*": "page"}
+    )
     result = user.crawl("graph", site.url, REDIRECT_MAX_TIMES=1, URLLENGTH_LIMIT=100)
     assert site.paths == ["/", "/1", "/2"]
     assert "more than 1 redirects" in result.err
@@ -155,15 +183,26 @@ def test_robotstxt_parser(user, serve):
 def test_robots_txt_may_name_any_product_in_the_user_agent(user, serve):
     rules = "User-agent: MyBot\nDisallow: /b\n\nUser-agent: examplebot\nDisallow: /"
     site = serve({"/robots.txt": rules, "/": links("/a", "/b"), "*": "page"})
-    user.crawl("graph", site.url, USER_AGENT="Mozilla/5.0 (compatible; MyBot/1.0; +https://a.example/examplebot)")
+    user.crawl(
+        "graph", site.url, USER_AGENT="Mozilla/5.0 (compatible; MyBot/1.0; +https://a.example/examplebot)"
+    )
     assert site.paths == ["/", "/a"]
 
 
 def test_autothrottle_speeds_up_on_304s(user, serve):
     site = serve({"/": links("/1", "/2", "/3"), "*": "page"})
     user.mirror(site.url)
-    words = crawl_words("mirror", site.url, output="copy", AUTOTHROTTLE_ENABLED=True, AUTOTHROTTLE_DEBUG=True, AUTOTHROTTLE_START_DELAY=2)
-    changes = [line.split("(")[1] for line in user.run(*words, "-L", "INFO").err.splitlines() if "| delay:" in line]
+    words = crawl_words(
+        "mirror",
+        site.url,
+        output="copy",
+        AUTOTHROTTLE_ENABLED=True,
+        AUTOTHROTTLE_DEBUG=True,
+        AUTOTHROTTLE_START_DELAY=2,
+    )
+    changes = [
+        line.split("(")[1] for line in user.run(*words, "-L", "INFO").err.splitlines() if "| delay:" in line
+    ]
     assert any(change.startswith("-") for change in changes)
 
 
@@ -190,8 +229,13 @@ def test_refused_by_name(user, serve, name, value):
 
 
 def test_shell_parse_and_fetch(user, serve):
-    site = serve({"/": "<title>Home</title>" + links("/a", "https://elsewhere.example/"), "/a": "<title>Inner</title>"})
-    assert user.run("shell", "--spider=mirror", site.url, "-c", "response.css('title::text').get()").out == "Home\n"
+    site = serve(
+        {"/": "<title>Home</title>" + links("/a", "https://elsewhere.example/"), "/a": "<title>Inner</title>"}
+    )
+    assert (
+        user.run("shell", "--spider=mirror", site.url, "-c", "response.css('title::text').get()").out
+        == "Home\n"
+    )
     parsed = user.run("parse", "--spider=mirror", "--depth=2", "--verbose", site.url).out
     assert "'Inner'" in parsed
     assert f"<GET {site.url}a>" in parsed
