@@ -5,11 +5,15 @@ import shutil
 import socket
 from contextlib import closing
 from itertools import pairwise
+from string import ascii_lowercase
 
 import pytest
 
 from crawlproject.policy.kinds import Kind
+from crawlproject.store.database import Database
+from crawlproject.store.renderings import rendered_html, rendered_routes
 from tests import generators
+from tests.cluster import Dask
 from tests.running import crawl_words, require, wait_for
 from tests.server import PNG, Reply, links, redirect
 
@@ -57,8 +61,6 @@ def test_an_app_gets_its_true_levels(user, serve):
 
 
 def test_an_app_is_mirrored_and_updated_with_nothing_fetched_twice(user, serve):
-    from crawlproject.store.renderings import rendered_html
-
     site = serve(app(home=["a", "b"], a=["b"], b=[]))
     assert "Rendered 3 pages" in user.mirror(site.url).out
     assert set(site.counts.values()) == {1}
@@ -67,7 +69,7 @@ def test_an_app_is_mirrored_and_updated_with_nothing_fetched_twice(user, serve):
     assert user.query("SELECT title, depth FROM pages ORDER BY url") == [("Home", 0), ("A", 1), ("B", 1)]
     assert user.query("SELECT count(DISTINCT signature) FROM urls WHERE node") == [(3,)]
     [(url_id,)] = user.query("SELECT id FROM urls WHERE url = ?", site.url + "a")
-    with closing(open_store(user)) as db:
+    with closing(Database(next(user.folder.rglob("*.sqlite")))) as db:
         assert '<h1>A</h1><a href="/b">' in rendered_html(db, url_id)
 
     site.routes |= app(b=["new"], new=[])
@@ -76,12 +78,6 @@ def test_an_app_is_mirrored_and_updated_with_nothing_fetched_twice(user, serve):
     assert set(site.counts.values()) == {1}
     assert {hit.path for hit in site.hits if hit.status == 304} >= {"/app.js", "/api/a.json"}
     assert user.query("SELECT depth FROM pages WHERE title = 'New'") == [(2,)]
-
-
-def open_store(user):
-    from crawlproject.store.database import Database
-
-    return Database(next(user.folder.rglob("*.sqlite")))
 
 
 def test_a_killed_crawl_resumes(user, serve):
@@ -124,6 +120,26 @@ def test_what_scrolling_tabs_timers_and_the_search_box_load(user, serve):
     assert {"folded.html", "later.html", "pressed.html", "img/7.png", "data/index.json"} < set(user.files())
     assert not [it for it in site.paths if it.startswith("/find?q=n")]
     assert result.err == ""
+
+
+def test_a_search_index_with_a_script_for_each_letter(user, serve):
+    script = """
+      box.onkeyup = () => /^[a-z]/.test(box.value) &&
+        document.head.append(Object.assign(document.createElement("script"), { src: "/index/" + box.value[0] + ".js" }));
+    """
+    site = serve({"/": f"{TEXT}<input id=box placeholder=Search><script>{script}</script>", "*": Reply(";")})
+    user.mirror(site.url)
+    assert set(loaded(user)) == {f"/index/{letter}.js" for letter in ascii_lowercase}
+
+
+def test_the_coordinator_of_a_cluster_renders(user, other_user, serve, tmp_path):
+    site = serve(app(home=["a"], a=["b"], b=[]))
+    with Dask(tmp_path / "dask").add_workers("one") as dask:
+        user.mirror(site.url, DASK_SCHEDULER=dask.address)
+        other_user.crawl("levels", site.url, scope="host", DASK_SCHEDULER=dask.address)
+    assert "api/b.json" in user.files()
+    assert other_user.levels() == [[site.url], [site.url + "a"], [site.url + "b"]]
+    assert set(site.counts.values()) == {2}
 
 
 def test_rendering_stops_when_it_finds_nothing_and_goes_on_while_it_does(user, serve):
@@ -217,7 +233,7 @@ def test_a_hostile_page_costs_only_its_own_rendering(user, serve):
         "/grows": page(grow),
     }
     site = serve({"/": links(*pages), "*": TEXT, **pages})
-    result = user.mirror(site.url, RENDER_TIMEOUT=15)
+    result = user.mirror(site.url, RENDER_TIMEOUT=20)
     assert {it.split()[1] for it in result.failures} == {
         site.origin + it for it in ("/hangs", "/crashes", "/grows")
     }
@@ -259,6 +275,38 @@ def test_the_browser_gets_past_no_rule(user, serve):
     assert not any(hit.headers["Authorization"] for hit in other.hits)
 
 
+PUBLIC_PAGE = """
+from scrapy.http import HtmlResponse
+
+class Page:
+    def process_request(self, request):
+        if request.url == "https://sample.example/":
+            return HtmlResponse(request.url, body={body!r}, headers={{"Content-Type": "text/html"}})
+"""
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_the_browser_cannot_get_past_the_address_guard(user, serve, allowed):
+    inside = serve({"*": Reply(";")})
+    script = f"""
+      const at = (path) => "{inside.origin}" + path;
+      fetch(at("/data")); import(at("/module")); new Image().src = at("/image");
+      new WebSocket(at("/socket").replace("http", "ws"));
+    """
+    (user.folder / "public.py").write_text(
+        PUBLIC_PAGE.format(body=f"{TEXT}<script>{script}</script>".encode())
+    )
+    middlewares = json.dumps({"public.Page": 1})
+    user.mirror(
+        "https://sample.example/",
+        assets="any",
+        DOWNLOADER_MIDDLEWARES=middlewares,
+        ALLOW_PRIVATE_ADDRESSES=allowed,
+    )
+    assert sorted(inside.paths) == (["/data", "/module"] if allowed else [])
+    assert allowed or inside.hits == []
+
+
 def test_a_page_of_another_site_cannot_read_the_start_site(user, serve):
     site = serve({"/secret": Reply("word", type="text/plain")})
     steal = f"fetch('{site.origin}' + '/secret').then((it) => it.text(), () => 'nothing').then((it) => (location = '/got/' + it))"
@@ -294,6 +342,9 @@ def test_hash_routes_load_their_files(user):
     with generators.serve("docsify") as url:
         user.mirror(url, assets="host")
     assert {"guide/glossary.md", "guide/tower.png"} < set(user.files())
+    with closing(Database(next(user.folder.rglob("*.sqlite")))) as db:
+        [(start,)] = user.query("SELECT id FROM urls WHERE url = ?", url)
+        assert "zanzibar" in rendered_routes(db, start)["#/guide/glossary"]
 
 
 def test_verify_opens_pages_in_a_browser(user, serve):

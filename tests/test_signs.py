@@ -20,6 +20,7 @@ ACTS = Sign.LOADS | Sign.LINKS
         ("fetch('menu.html')", Sign.LOADS),
         ("window.fetch(url)", Sign.LOADS),
         ("import(`./pages/${name}.js`)", Sign.LOADS),
+        ("/* MIT License */ load(path + 'all_' + code + '.js')", Sign.LOADS),
         ("new Worker('search.js')", Sign.LOADS),
         ('request.open("GET", url)', Sign.LOADS),
         ("$.getJSON(base + 'a.json')", Sign.LOADS),

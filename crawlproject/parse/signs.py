@@ -36,6 +36,7 @@ _LOADS_IN_ANY_SCRIPT = _each(
     r"""import\((?<![\w$.]import\()(?!\s*["'`][^"'`$]*["'`]\s*\))""",
     rf"importScripts\({_COMPUTED}",
     r"new (?:Shared)?Worker\(",
+    r"""\+\s*["']\.(?:js|json|wasm)["']""",
 )
 _LOADS = _each(
     rf"""\.open\(\s*["'`](?i:get)["'`],{_COMPUTED}""",

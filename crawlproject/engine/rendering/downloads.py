@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
+from itertools import count
 
 from crawlproject.engine.control import Control
 from crawlproject.engine.hosts import Hosts
@@ -18,6 +19,7 @@ from crawlproject.store.frontier import Frontier
 
 POLL_SECONDS = 0.02
 _KEPT_BYTES = 128 * MIB
+_MAX_RETRY_WAIT = 60
 _BYTES_A_RECORD = 2_000
 _USUAL_HEADERS = {"accept", "referer", "origin", "if-none-match", "if-modified-since"}
 
@@ -52,9 +54,9 @@ class Downloads:
             return None
         return exchange if conditional or exchange.status != 304 else None
 
-    async def fetch(self, request: BrowserRequest, is_needed: Callable[[], bool]) -> Exchange | None:
-        """None if the request was no longer needed when its turn came."""
+    async def _fetch_once(self, request: BrowserRequest, is_needed: Callable[[], bool]) -> Exchange | None:
         url, origin = request.url, urls.origin_of(request.url)
+        await self.kept(url)
         await self._turn(origin)
         if url in self._running or not is_needed():
             self._hosts[origin].throttle.busy -= 1
@@ -70,19 +72,18 @@ class Downloads:
             del self._running[url]
             done.set()
 
-    async def fetch_with_retries(
-        self, request: BrowserRequest, is_needed: Callable[[], bool]
-    ) -> Exchange | None:
-        for retries in range(1_000):
+    async def fetch(self, request: BrowserRequest, is_needed: Callable[[], bool]) -> Exchange | None:
+        """None if the request was no longer needed when its turn came."""
+        for retries in count():
             try:
-                exchange = await self.fetch(request, is_needed)
+                exchange = await self._fetch_once(request, is_needed)
             except NetworkError as error:
                 if isinstance(error, UnreachableError) or (wait := self._retry.wait(retries)) is None:
                     raise
             else:
                 if exchange is None or exchange.status not in self._retry.statuses:
                     break
-                if (wait := self._retry.wait(retries, exchange)) is None or wait > 60:
+                if (wait := self._retry.wait(retries, exchange)) is None or wait > _MAX_RETRY_WAIT:
                     break
             await asyncio.sleep(wait)
         return exchange

@@ -130,7 +130,8 @@ class Renderer:
             kind = frozenset(scripts)
             search = self._site.config.mirror and not self._drops_scripts and kind not in self._searched
             source = partial(self._resources.get, url)
-            job = Job(url, document, source, search, press_links=not self._frontier.admission.logged_in)
+            press_links = not self._frontier.admission.logged_in
+            job = Job(url, document, source, search, press_links, self._resources.delay_of(lease.origin))
             is_start = bool(lease.roles & Role.START)
             rendering = await self._tabs.render(job, is_empty=is_vital, is_start=is_start)
             if rendering.searched:

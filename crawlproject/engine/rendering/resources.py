@@ -62,6 +62,9 @@ class Resources:
             request = request._replace(url=found)
         raise RefusedError(f"more than {limits.REDIRECTS} redirects")
 
+    def delay_of(self, origin: str) -> float:
+        return self._hosts[origin].throttle.delay
+
     async def _check(self, page: str, url: str) -> None:
         admission, origin = self._frontier.admission, urls.origin_of(url)
         verdict = judge_resource(admission, url)
@@ -111,7 +114,7 @@ class Resources:
             validators = conditions(*renderings.validators(self._db, saved.id))
             request = request._replace(headers=request.headers | validators)
         try:
-            return await self._downloads.fetch_with_retries(request, is_needed)
+            return await self._downloads.fetch(request, is_needed)
         except Exception as error:
             raise RefusedError(cause_of(error)) from error
 

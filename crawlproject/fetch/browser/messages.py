@@ -38,6 +38,7 @@ class Job(NamedTuple):
     source: Source
     search: bool = False  # also open the search box and type in it
     press_links: bool = True  # also press the elements that stand in for links
+    delay: float = 0.0  # the seconds that the crawl leaves between two requests to the page's host
 
 
 @dataclass(slots=True)

@@ -28,7 +28,7 @@ _ARGUMENTS = [
 class BrowserOptions(NamedTuple):
     program: str | None
     user_agent: str | None
-    timeout: float  # seconds for a page, not counting those in which it waits for the crawl
+    timeout: float  # seconds for each step of a page
 
 
 def browser_options(settings: BaseSettings) -> BrowserOptions:

@@ -14,6 +14,11 @@ from crawlproject.fetch.browser.traffic import Traffic
 
 _TICK = 0.25
 _MAX_ROUNDS = 30  # of requests that each lead to the next
+_ROUNDS_IF_RESTLESS = 2
+_WAITING_SHARE = 0.25
+_LAST_LOOK_SECONDS = 3
+_LETTERS = "scptdmraiefgblhnouvwkjqxyz_~0123456789"
+_TRIAL_LETTERS = 3
 _MAX_SCROLLS = 10  # to the end of a page that keeps growing
 _MAX_ROUTES = 1_000
 _EMPTY_ROUNDS = 10
@@ -33,7 +38,8 @@ class Tab:
         self._context, self._job, self._timeout = context, job, timeout
         self._rendering = Rendering()
         self._traffic = Traffic(job, self._rendering)
-        self._seconds_left = timeout
+        self._seconds_spent = 0.0
+        self._rounds = _MAX_ROUNDS
 
     async def render(self) -> Rendering:
         """What was found before a failure is kept."""
@@ -58,21 +64,23 @@ class Tab:
         await context.route("**/*", self._traffic.handle)
 
     async def _supervise(self, visit: asyncio.Task[None]) -> None:
-        """The clock stops while the page waits for the crawl, whose pace is not the page's fault."""
+        """The clock runs slowly while the page waits for a response, and the crawl's own delays are free."""
         while not (await asyncio.wait([visit], timeout=_TICK))[0]:
-            self._seconds_left -= 0 if self._traffic.pending else _TICK
-            if self._seconds_left < 0:
+            self._seconds_spent += _TICK * (_WAITING_SHARE if self._traffic.pending else 1)
+            if self._seconds_spent > self._timeout + self._job.delay * self._traffic.count:
                 self._rendering.problem = f"it is still busy after {self._timeout:g} s (RENDER_TIMEOUT)"
+                visit.cancel()
+                if self._rendering.html is None:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._take_page(), _LAST_LOOK_SECONDS)
                 return
         visit.result()
 
     async def _visit(self) -> None:
-        rendering = self._rendering
         await self._page.goto(self._job.url, wait_until="commit")
         await self._settle()
         for _ in range(_EMPTY_ROUNDS):
-            rendering.is_empty = await self._call("isEmpty")
-            if not rendering.is_empty:
+            if not await self._call("isEmpty"):
                 break
             await self._settle()
         await self._take_page()
@@ -90,7 +98,8 @@ class Tab:
 
     async def _settle(self) -> None:
         """Wait until the page neither loads nor changes."""
-        for _ in range(_MAX_ROUNDS):
+        self._seconds_spent = 0
+        for _ in range(self._rounds):
             while pending := self._traffic.pending:
                 await asyncio.wait(pending)
             count = self._traffic.count
@@ -100,6 +109,7 @@ class Tab:
             await self._call("quiet")
             if self._traffic.count == count and not await self._call("skipTimers"):
                 return
+        self._rounds = _ROUNDS_IF_RESTLESS
 
     async def _scroll(self) -> bool:
         """Returns whether the page is longer than the window."""
@@ -113,6 +123,7 @@ class Tab:
 
     async def _take_page(self) -> None:
         self._rendering.html = await self._call("snapshot")
+        self._rendering.is_empty = await self._call("isEmpty")
         await self._take_links()
 
     async def _take_links(self) -> None:
@@ -127,7 +138,6 @@ class Tab:
         for _ in range(_MAX_ROUTES):
             if not (route := await self._call("nextRoute")):
                 return
-            self._seconds_left = self._timeout
             await self._settle()
             await self._take_links()
             self._rendering.routes[route] = await self._call("snapshot")
@@ -135,16 +145,28 @@ class Tab:
 
     async def _search(self) -> None:
         """A search index and its worker load only when someone searches."""
-        self._seconds_left = self._timeout
         if not await self._open_search():
             return
         self._rendering.searched = True
         await self._settle()
-        word = await self._call("commonWord")
-        self._traffic.typed = word[:-1]
-        await self._page.keyboard.insert_text(word[:-1])
+        scripts = await self._type(await self._call("commonWord"))
+        # An index in one script for each first letter shows by loading another for another letter.
+        for number, letter in enumerate(_LETTERS if scripts else ""):
+            await self._call("focusSearch")
+            scripts += await self._type(letter)
+            if number == _TRIAL_LETTERS and scripts < _TRIAL_LETTERS:
+                break
+
+    async def _type(self, word: str) -> int:
+        """Returns 1 if that made the page load a script, else 0."""
+        loaded = self._rendering.loaded
+        before = len(loaded)
+        self._traffic.typed |= {word[:-1], word}
+        if word[:-1]:
+            await self._page.keyboard.insert_text(word[:-1])
         await self._page.keyboard.type(word[-1])  # some boxes listen for keys, and not for input
         await self._settle()
+        return int("script" in list(loaded.values())[before:])
 
     async def _open_search(self) -> bool:
         if await self._call("focusSearch"):

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from urllib.parse import parse_qsl, urlsplit
 
 from playwright.async_api import Error, Request, Route
 
@@ -36,7 +37,7 @@ class Traffic:
         self._job, self._rendering = job, rendering
         self._responses: dict[tuple[str, str], asyncio.Task[Resource | None]] = {}
         self._opened = False
-        self.typed = ""  # a request that holds this word is a search on the server, and is not sent
+        self.typed: set[str] = set()  # a request with one of these values is a search on the server
 
     @property
     def count(self) -> int:
@@ -97,7 +98,7 @@ class Traffic:
         marks = (f"{name} {value}" if "purpose" in name else name for name, value in request.headers.items())
         if any("prefetch" in mark for mark in marks):
             return True
-        return bool(self.typed) and f"={self.typed}" in request.url
+        return bool(self.typed) and any(it in self.typed for _, it in parse_qsl(urlsplit(request.url).query))
 
     async def _load(self, request: BrowserRequest, kind: str) -> Resource | None:
         resource = None

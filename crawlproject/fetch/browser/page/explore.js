@@ -108,6 +108,7 @@ crawl.focusSearch = () => {
   const field = fields.find(isSearch) ?? fields.find((it) => it.closest("[role=search], search, dialog, [role=dialog]"));
   field?.click();
   field?.focus();
+  field?.select();
   return Boolean(field);
 };
 
