@@ -53,8 +53,9 @@ def counted(count: int, noun: str) -> str:
 class Console:
     """A crawl's progress and messages. With `hide_links`, a URL in a message shrinks to its host."""
 
-    def __init__(self, out: TextIO, *, hide_links: bool) -> None:
-        self.hide_links = hide_links
+    def __init__(self, out: TextIO, *, hide_links: bool, quiet: bool = False) -> None:
+        """`quiet` leaves out failures, and progress unless a terminal shows it in one line."""
+        self.hide_links, self._quiet = hide_links, quiet
         self._out, self._redraws = out, out.isatty()
         self._progress: list[str] = []
         self._drawn = False
@@ -73,11 +74,13 @@ class Console:
         if self._redraws:
             write(self._out, _ERASE_LINE + self._progress[-1][: shutil.get_terminal_size().columns - 1])
             self._drawn = True
-        else:
+        elif not self._quiet:
             write(self._out, "\n".join(self._progress) + "\n")
         self._progress.clear()
 
     def failure(self, url: str, cause: str, referrer: str | None) -> None:
+        if self._quiet:
+            return
         if self.hide_links:
             self._line(sys.stderr, f"! a URL failed - {cause}")
         else:

@@ -119,8 +119,7 @@ def test_robots_and_size_limits_hold(serve, user, on):
             "/big.zip": bytes(5000),
         }
     )
-    (failure,) = user.mirror(site.url, DOWNLOAD_MAXSIZE=1000, **on).failures
-    assert "big.zip - larger than DOWNLOAD_MAXSIZE (1,000 bytes)" in failure
+    assert "Skipped 1 URL (too large)" in user.mirror(site.url, DOWNLOAD_MAXSIZE=1000, **on).out
     assert site.paths == ["/", "/big.zip"]
 
 

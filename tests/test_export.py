@@ -78,6 +78,15 @@ def test_a_mirror_shows_files_and_redirects(serve, user, other_user):
     assert graph.edges[site.url, site.origin + "/old"] == {"relation": "link", "text": "/old"}
 
 
+def test_pages_come_with_what_their_head_says(serve, user):
+    head = '<link rel=canonical href="/one"><meta name=ROBOTS content="NoIndex"><meta name=description content="All of it">'
+    site = serve({"/": head + "<h2>First</h2><h1>Second</h1>"})
+    user.crawl("graph", site.url, scope="host")
+    user.run("export", "pages.csv")
+    (row,) = read_csv(user.folder / "pages.csv")
+    assert list(row.values())[-4:] == [site.url + "one", "noindex", "All of it", "First"]
+
+
 def test_a_strangers_text_stays_text(serve, user):
     texts = ["=1+1", "+1", "-1", "@SUM(A1)", "a;=1+1", 'a,"b" é', "]]>&lt;/data>&amp;", "bell\x07"]
     body = "".join(f'<a href="/p?n={at}&amp;q=1">{text}</a>' for at, text in enumerate(texts))

@@ -265,6 +265,7 @@ def test_back_forward_and_reload_keep_the_place_in_the_graph(library, read, tab)
 
 def test_the_table_filters_by_status_and_keeps_its_place(library, read, tab):
     read(library)
+    assert texts(tab, "tbody tr:first-child td")[-4:] == ["Welcome", "", "", "noarchive"]
     tab.get_by_label("Filter by status").select_option("404")
     tab.get_by_label("Search all pages").press_sequentially("old/1")
     tab.get_by_role("button", name="Next").click()
@@ -341,7 +342,8 @@ def test_a_narrow_window_shows_the_end_of_each_url_beside_the_sorted_column(libr
 def test_broken_links_are_searched_and_grouped_by_the_page_to_edit(library, read, tab):
     read(library)
     tab.get_by_label("Group broken links").select_option("page")
-    assert texts(tab, "#broken summary") == ["/250 links to 250 URLs", "/list2 links to 2 URLs"]
+    assert texts(tab, "#broken summary") == ["/250 links to 250 URLs", "/list4 links to 2 URLs"]
+    assert texts(tab, "#broken details:has(summary a[href$=list]) li")[0].endswith("3 times")
     tab.get_by_label("Search broken links").fill("price SHEET")
     tab.reload()
     assert texts(tab, "#broken details li") == ["HTTP 404 Not Found/old/8Price sheet"]
@@ -388,6 +390,22 @@ def test_an_update_reports_what_is_no_longer_reached_and_forgets_its_links(serve
     read(user)
     assert texts(tab, "#orphans li") == ["/a"]
     expect(tab.locator("#broken")).to_contain_text("Nothing is broken")
+    assert {"Changed1", "Gone1", "Links lost2"} <= set(texts(tab, "#changes summary"))
+    assert "/ → /a" in texts(tab, "#changes details li")
+
+
+def test_what_an_update_held_back_is_shown(serve, user, read, tab):
+    site = serve({"/": links(*"abcdefghijkl"), "*": lambda hit: f"All about {hit.path[1] * 5}."})
+    user.mirror(site.url)
+    user.run("report")
+    read(user)
+    expect(tab.locator("#changes")).to_be_hidden()
+    site.routes["*"] = "Please log in."
+    user.mirror(site.url, status=1)
+    user.run("report")
+    read(user)
+    expect(tab.locator("#changes .notice")).to_contain_text("12 URLs held back")
+    assert "-a force=yes" in user.run("why", "/a").out
 
 
 def test_every_page_that_links_to_a_broken_url_is_listed(serve, user, read, tab):

@@ -146,6 +146,14 @@ def test_a_page_that_only_an_earlier_crawl_reached(serve, user):
     assert "Nothing refers to it." in result.out
 
 
+def test_a_feed_is_known_by_the_pages_that_name_it(serve, user):
+    head = '<link rel=alternate type="application/rss+xml" href="/feed/">'
+    site = serve({"/": head + links("/a"), "/a": head})
+    user.mirror(site.url)
+    assert f"2 references to it:\n  {site.url}  (<link> element)\n" in user.run("why", "/feed/").out
+    assert sorted(site.paths) == ["/", "/a"] and f"{site.url}feed/".encode() in user.files()["a.html"]
+
+
 def test_a_running_crawl_answers_too(serve, user):
     release = threading.Event()
     site = serve({"/": links("/slow"), "/slow": lambda _: release.wait(60) and ""})

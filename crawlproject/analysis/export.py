@@ -7,9 +7,10 @@ from pkgutil import resolve_name
 from typing import TextIO
 
 from crawlproject.analysis.export_graphml import write_graphml
-from crawlproject.analysis.export_tables import TABLES, WRITERS
+from crawlproject.analysis.export_tables import TABLES
 from crawlproject.analysis.output import STANDARD_OUTPUT, result_file, standard_output
 from crawlproject.analysis.stored import StoredCrawl
+from crawlproject.analysis.table_formats import WRITERS
 from crawlproject.errors import UserError
 
 # The first match wins, as in broken-links.csv.

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TextIO
 
 from crawlproject.console import counted
+from crawlproject.store import counts
 from crawlproject.store.database import Database
 from crawlproject.store.queries import pages
 
@@ -51,7 +52,7 @@ def write_graphml(file: TextIO, db: Database) -> str:
         file.write(_edge(source, target, link + _data("text", text)))
     file.writelines(_edge(source, target, redirect) for source, target in redirects if target in addresses)
     file.write("</graph>\n</graphml>\n")
-    return f"{counted(pages.count_pages(db), 'page')} and {counted(pages.count_links(db), 'link')}"
+    return f"{counted(counts.nodes(db), 'page')} and {counted(pages.count_links(db), 'link')}"
 
 
 def _edge(source: str, target: str, data: str) -> str:

@@ -10,7 +10,7 @@ from typing import TextIO
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.errors import UserError
 from crawlproject.files import replacing
-from crawlproject.store.queries import saved
+from crawlproject.store import files
 
 STANDARD_OUTPUT = "-"
 
@@ -49,6 +49,6 @@ def _obstacle(crawl: StoredCrawl, path: Path) -> str | None:
     if path.samefile(crawl.db.path):
         return "the crawl's own database"
     if crawl.root and path.is_relative_to(crawl.root):
-        if saved.is_taken(crawl.db, path.relative_to(crawl.root).as_posix()):
+        if files.is_file(crawl.db, path.relative_to(crawl.root).as_posix()):
             return "a file of the mirror"
     return None

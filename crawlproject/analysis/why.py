@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from crawlproject.analysis.soft404 import soft_404_at
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.analysis.why_lookup import neighbours
 from crawlproject.analysis.why_remedies import obstacles, remedy
 from crawlproject.console import counted, size_text
 from crawlproject.policy.kinds import REMEDIES, Kind, Role, Skip, State
-from crawlproject.store import graph, routes
+from crawlproject.store import counts, files, graph, history, routes
 from crawlproject.store.database import Database
-from crawlproject.store.queries import lookup, saved, totals
+from crawlproject.store.queries import lookup
 from crawlproject.store.queries.lookup import UrlRecord
 
 _NEIGHBOURS = 5
@@ -27,6 +28,7 @@ _KINDS = {
     Kind.LISTED: "sitemap entry",
     Kind.SITEMAP: "sitemap",
     Kind.RELATED: "<link> element",
+    Kind.NAMED: "<link> element",
     Kind.FORM: "form",
 }
 _STATES = {
@@ -61,7 +63,7 @@ def explain_unseen(crawl: StoredCrawl, url: str) -> Iterator[str]:
     yield f"  Not seen{'' if crawl.finished else ' so far'}: nothing that this crawl has read refers to it."
     if changes := obstacles(crawl, url, None):
         yield f"  A link to it would be followed only with {changes}"
-    skipped = totals.skipped(db)
+    skipped = counts.skipped(db)
     for reason in _UNREAD:
         if reason in skipped:
             unread = counted(skipped[reason], "skipped URL")
@@ -75,6 +77,10 @@ def explain_unseen(crawl: StoredCrawl, url: str) -> Iterator[str]:
 def _facts(crawl: StoredCrawl, record: UrlRecord) -> Iterator[tuple[str, object]]:
     db = crawl.db
     yield "State", _state(crawl, record)
+    if held := next((it for it in history.held(db) if it.id == record.id), None):
+        yield "Held back", f"{held.cause}; the saved version was kept, and -a force=yes accepts the new one"
+    if doubt := soft_404_at(crawl, record.id):
+        yield "Link check", f"{doubt.verdict}: {doubt.cause}"
     end = record
     for url_id, _ in graph.redirect_chain(db, record.id):
         end = lookup.record(db, url_id)
@@ -96,7 +102,7 @@ def _state(crawl: StoredCrawl, record: UrlRecord) -> str:
     if record.state == State.UNREACHED and not crawl.finished:
         return "known from an earlier crawl, and not reached so far"
     words = _STATES.get(record.state, str(record.state))
-    if record.state == State.DONE and saved.path_of(crawl.db, record.id):
+    if record.state == State.DONE and files.path_of(crawl.db, record.id):
         words = "saved"
     if record.reason:
         words += f": {record.reason}"
@@ -108,7 +114,7 @@ def _state(crawl: StoredCrawl, record: UrlRecord) -> str:
 
 
 def _file(crawl: StoredCrawl, record: UrlRecord) -> str | None:
-    name = saved.path_of(crawl.db, record.id)
+    name = files.path_of(crawl.db, record.id)
     if name is None or crawl.root is None:
         return None
     path = crawl.root / name

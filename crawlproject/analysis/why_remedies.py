@@ -9,7 +9,7 @@ from crawlproject.policy.scope import Scope
 
 _ADVICE = REMEDIES | {
     Skip.LOGOUT: "a crawl without cookies or a login, since it may end the session",
-    Skip.UNFOLLOWED: "a link to it that a rule of the spider takes",
+    Skip.UNFOLLOWED: "an <a> link to it that a rule of the spider takes",
     Skip.IGNORED: "a change to the middleware that dropped it",
 }
 _OF_PLACE = (Skip.DENIED, Skip.SCOPE, Skip.NOT_ALLOWED, Skip.TOO_DEEP)
@@ -32,9 +32,13 @@ def obstacles(crawl: StoredCrawl, url: str, depth: int | None) -> str:
 def _changes(crawl: StoredCrawl, url: str, depth: int | None) -> Iterator[str]:
     options = crawl.db.get("options")
     scope = Scope(crawl.start, crawl.home, *(options[it] for it in ("scope", "assets", "allow", "deny")))
+    scope = replace(scope, allowed_domains=tuple(options.get("domains", ())))
     limit = options["depth_limit"]
     if scope.denies(url):
         yield f"{REMEDIES[Skip.DENIED]} (now {scope.deny})"
+    if not scope.allows_domain(url):
+        yield f"its domain in the spider's allowed_domains (now {', '.join(scope.allowed_domains)})"
+        return
     if not scope.covers_page(url):
         width = next(it for it in ("host", "domain", "any") if replace(scope, pages=it).covers_page(url))
         yield f"-a scope={width}"

@@ -87,6 +87,7 @@ class Command(crawl.Command):
             raise error
         else:
             assert isinstance(crawler.spider, SiteSpider)
+            self.spider = crawler.spider
             self.exitcode = crawler.spider.exit_status or int(
                 crawler.stats.get_value("finish_reason_error", 0)
             )

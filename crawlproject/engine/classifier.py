@@ -13,6 +13,7 @@ from crawlproject.fetch.errors import (
     NetworkError,
     PartialDownloadError,
     PrivateAddressError,
+    TooLargeError,
     UnreachableError,
 )
 from crawlproject.fetch.exchange import REDIRECTS, Exchange
@@ -86,6 +87,8 @@ class Classifier:
     def error(self, error: BaseException, tries: Tries, *, may_retry: bool = True) -> Outcome:
         if isinstance(error, PrivateAddressError):
             return Outcome(State.SKIPPED, Skip.PRIVATE)
+        if isinstance(error, TooLargeError):
+            return Outcome(State.SKIPPED, Skip.TOO_LARGE)
         if isinstance(error, IgnoreRequest):
             return Outcome(State.SKIPPED, Skip.IGNORED)
         if not isinstance(error, NetworkError | WorkerLostError):

@@ -20,6 +20,7 @@ from crawlproject.engine.guessing import GuessMonitor
 from crawlproject.engine.hosts import Hosts
 from crawlproject.engine.options import Options
 from crawlproject.engine.outages import OutageMonitor
+from crawlproject.engine.probes import Prober
 from crawlproject.engine.processor import Processor
 from crawlproject.engine.recorder import Recorder
 from crawlproject.engine.rendering.downloads import Downloads
@@ -133,6 +134,7 @@ class Crawl:
         )
         self.dispatcher = Dispatcher(rules, control, site, frontier, self._queue, hosts, robots, outages)
         self.witnesses = Witnesses(self.requester, self.pool, self.dispatcher.robots_of)
+        self._prober = Prober(db, site, self.requester, self.pool, self.dispatcher.robots_of)
         self._safeguards = Safeguards(
             *(
                 control,
@@ -255,6 +257,9 @@ class Crawl:
             guesses.guess_again(self.db, self.frontier)
             self._asset_hosts.admit_documents()
         if self.frontier.counts[State.QUEUED] > queued or any(it() for it in self.before_finish):
+            return True
+        if probing := self._prober.pending():
+            self.control.wait_for(probing)
             return True
         self._safeguards.conclude()
         runs.close_frontier(self.db)

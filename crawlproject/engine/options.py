@@ -40,6 +40,7 @@ class Preset:
     web_budget: int | None = None  # max_pages where the scope is the whole web
     lists_only: bool = False  # the last level is not fetched, and the terminal shows no links
     shows_graph: bool = False
+    check_links: bool = False  # also assets, anchors and other sites, with a verdict in place of progress
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Options:
         return Config(
             *(scope, self.query, self.priorities, bool(self.output), self.detect_traps, date.today().year),
             runs_scripts=self.scripts == "run",
+            check_links=self.preset.check_links,
         )
 
     def admission(self) -> Admission:
@@ -110,6 +112,7 @@ class Options:
             logged_in=bool(self.cookies or self.logins or self.sends_credentials),
             max_redirects=self.max_redirects,
             max_url_length=self.max_url_length,
+            check_links=self.preset.check_links,
         )
 
     def as_begun(self, defaults: Mapping[str, Any]) -> Self:
@@ -127,12 +130,14 @@ class Options:
         }
         others = "\n".join(sorted(self.starts[1:]))
         derived |= {"other_starts": others and hashlib.sha256(others.encode()).hexdigest()}
+        derived["check_links"] = admission.check_links
         return {name: getattr(self, name) for name in plain.split()} | derived
 
     def parsing(self, rules: str) -> dict[str, object]:
         """What shapes a document's links. If it changes, every document is parsed again."""
         own = {"mirror": bool(self.output), "detect_traps": self.detect_traps, "rules": rules}
         own |= {"render": self.render, "scripts": self.scripts}
+        own["check_links"] = self.preset.check_links
         return asdict(self.query) | own | {"priorities": [astuple(it) for it in self.priorities.rules]}
 
     def stored(self) -> dict[str, object]:
@@ -152,7 +157,10 @@ class Options:
             "check_external",
             "domains",
         )
-        return {name: getattr(self, name) for name in plain} | {"query": asdict(self.query)}
+        return {name: getattr(self, name) for name in plain} | {
+            "query": asdict(self.query),
+            "check_links": self.preset.check_links,
+        }
 
 
 def read_options(
@@ -174,7 +182,7 @@ def read_options(
     output = chosen["output"] or (Path("mirror", location.host_name(start)) if preset.mirror else None)
     default_db = location.database_of(output) if output else location.default_database(spider, start)
     scope = chosen["scope"] or preset.scope
-    check_external = chosen.pop("external") == "check"
+    check_external = chosen.pop("external") == "check" or (preset.check_links and "external" not in given)
     derived: dict[str, Any] = {
         "query": query,
         "output": output,

@@ -15,7 +15,7 @@ from crawlproject.fetch.content import Content
 from crawlproject.outputs.mirror.targets import Targets
 from crawlproject.policy import media, signatures, urls
 from crawlproject.policy.kinds import PARSER_VERSION, Kind, Role, Skip, State
-from crawlproject.store import graph, history, likenesses, renderings, runs
+from crawlproject.store import graph, history, likenesses, notes, renderings, runs
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Discovery, Entry, Frontier, Ref
 
@@ -132,6 +132,7 @@ class Recorder:
             self._store_refs(attempt)
             if attempt.rendering or lease.media_type:
                 renderings.put(self._db, entry.id, attempt.rendering)
+            notes.save(self._db, entry.id, content.parsed.page.notes)
         else:
             frontier.replay(entry.id)
         if lease.budgeted and (content or lease).media_type in media.PAGES:

@@ -47,7 +47,8 @@ class Safeguards:
                 history.release(db, held.id)
                 frontier.requeue(held.id)
             return
-        if run.kind is RunKind.UPDATE:
+        # A link check tells how the site is now, and has no copy to protect.
+        if run.kind is RunKind.UPDATE and (tree or not site.config.check_links):
             self._holdback = HoldBack(db, frontier, versions, console)
             self.reviewers += [
                 StartCheck(control, site, db, frontier, witnesses).review,

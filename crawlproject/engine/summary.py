@@ -13,7 +13,16 @@ from crawlproject.store.database import Database
 
 _TOP_PAGES = 10
 _MAX_PATTERNS = 5
-_NOTABLE = (Skip.ROBOTS, Skip.TOO_DEEP, Skip.BUDGET, Skip.QUEUE_FULL, Skip.PRIVATE, Skip.LOGOUT, Skip.IGNORED)
+_NOTABLE = (
+    Skip.ROBOTS,
+    Skip.TOO_DEEP,
+    Skip.BUDGET,
+    Skip.QUEUE_FULL,
+    Skip.PRIVATE,
+    Skip.LOGOUT,
+    Skip.TOO_LARGE,
+    Skip.IGNORED,
+)
 
 
 def headline(db: Database, options: Options, verb: str, unchanged: int, seconds: float) -> str:

@@ -70,7 +70,7 @@ def was_read(exchange: Exchange) -> bool:
     """Whether the body policy let the client read the body of a successful response."""
     policy = exchange.request.body_policy
     if policy is BodyPolicy.PAGES:
-        return bool(exchange.body) or exchange.media_type in media.PAGES
+        return bool(exchange.body) or exchange.media_type in media.LINKING
     return policy is not BodyPolicy.NOTHING
 
 

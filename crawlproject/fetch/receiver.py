@@ -197,7 +197,7 @@ class Receiver:
 
     def _begin_content(self, media_type: str) -> None:
         request, declared = self._request, self._declared
-        if request.body_policy is BodyPolicy.PAGES and media_type not in media.PAGES:
+        if request.body_policy is BodyPolicy.PAGES and media_type not in media.LINKING:
             self._brief = _UNWANTED
             return
         if media_type in _STREAMS or b"icy-name" in self._fields or b"icy-br" in self._fields:

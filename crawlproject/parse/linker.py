@@ -102,11 +102,16 @@ class Linker:
     def __init__(self, cache: LinkCache, url: str, file: str | None, known: Mapping[str, str]) -> None:
         self._cache, self._file, self._known = cache, file, known
         self._url, self._texts = url, cache.texts
-        self._key = urls.identity(cache.config.query.clean(url))
+        self.key = urls.identity(cache.config.query.clean(url))
         self.links: dict[str, tuple[int, str]] = {}  # URL: its best priority, and that link's text
         self.others: dict[tuple[int, str], str] = {}  # (kind, URL): text
         self.overrides: dict[str, str] = {}  # the part of `known` that made a difference
         self.respelt: dict[str, str] = {}  # new spelling: the old one, both without their fragment
+        # For `parse.notes`:
+        self.repeated: list[str] = []  # a link's identity, for each time after the first
+        self.unresolved: dict[str, tuple[int, str]] = {}  # spelling: kind and text
+        # By identity and fragment, a link's text. Only a link check collects these.
+        self.fragments: dict[tuple[str, str], str] | None = {} if cache.config.check_links else None
         self.rebase(None, "utf-8")
 
     def rebase(self, base: str | None, codec: str) -> None:
@@ -118,13 +123,17 @@ class Linker:
     def visit(self, spelling: str, kind: int, text: str) -> str | None:
         """This runs a million times on a large site, so the common case calls nothing."""
         path, mark, fragment = spelling.partition("#")
+        if fragment and self.fragments is not None and kind == _LINK:
+            if (target := self.link_key(path)) or not path:
+                self.fragments.setdefault((target or self.key, fragment), text)
         if not path and self.base == self._url:
             return None
         reference = self._references.get((path, kind)) or self._look_up(path, kind)
         if reference is None:
+            self.unresolved.setdefault(spelling, (kind, text))
             return None
         url, key, predicted, rules, matches, respelt = reference
-        if key == self._key:
+        if key == self.key:
             if self._file and self._file != predicted and kind in _REWRITTEN:
                 respelt = self._respell(path, self._file)
         elif kind == _LINK:
@@ -132,11 +141,13 @@ class Linker:
             matches |= rules & in_text
             priority = self._cache.config.priorities.first(matches) if matches else DEFAULT
             best = self.links.get(url)
+            if best:
+                self.repeated.append(key)
             if best is None or priority < best[0]:
                 self.links[url] = priority, text
         elif kind != Kind.LIVE:
             self.others.setdefault((kind, url), text)
-        is_override = key in self._known and self._known[key] != predicted and key != self._key
+        is_override = key in self._known and self._known[key] != predicted and key != self.key
         if is_override and kind in _REWRITTEN and self._file:
             self.overrides[key] = self._known[key]
             file, redirect_mark, redirect_fragment = self._known[key].partition("#")
@@ -162,6 +173,12 @@ class Linker:
         """Say of an asset that the runtime has to read it."""
         if reference := self._look_up(spelling.partition("#")[0], Kind.ASSET):
             self.others[Kind.ASSET, reference[0]] = READ_BY_RUNTIME
+
+    def link_key(self, spelling: str) -> str | None:
+        """The identity of a link's target, unless that is no URL or just a place on this page."""
+        path = spelling.partition("#")[0]
+        reference = self._references.get((path, _LINK)) or self._look_up(path, _LINK)
+        return reference and reference[1]
 
     def stays_online(self, spelling: str) -> bool:
         reference = self._look_up(spelling.partition("#")[0], Kind.ASSET)

@@ -55,6 +55,7 @@ _RELATED_RELS = frozenset(
     "search help index contents toc glossary appendix author license copyright next prev previous up top"
     " home start first last chapter section".split()
 )
+_HOST_RELS = frozenset({"preconnect", "dns-prefetch"})  # they name a host, and no document
 _MENUS = (
     "nav, footer, aside, menu, body > header, body > div > header, [role=navigation], [role=banner],"
     " [role=contentinfo], [role=menu], [role=menubar], #nav, #navigation, #menu, #header, #footer, #sidebar,"
@@ -92,6 +93,7 @@ class Markup:
         found = self.tree.iter_elements([*_BY_TAG, *_STAND_INS] if xml else _BY_TAG)
         self._elements = [(_STAND_INS.get(element.tag, element.tag), element) for element in found]
         self.edits: list[Edit] = []
+        self.repeated_links: list[str] = []  # the hrefs that `scan` has not shown its visitor again
         self.loads_text_files = False
         self.scripted = False
         self.url_properties: list[str] = []  # custom properties of CSS that the page must register
@@ -173,7 +175,9 @@ class Markup:
             if (target := element.attr("href")) is None:
                 continue
             link = target, element.text or _label(element)
-            if link not in answers:
+            if link in answers:
+                self.repeated_links.append(target)
+            else:
                 answers[link] = visit(target, Kind.LINK, link[1])
             if (new := answers[link]) is not None:
                 self.set(element, "href", new)
@@ -206,7 +210,9 @@ class Markup:
 
     def _link(self, element: Element, visit: Visitor) -> None:
         rels = set((element.attr("rel") or "").lower().split())
-        kind = Kind.ASSET if rels & _LOADED_RELS else Kind.RELATED if rels & _RELATED_RELS else Kind.LIVE
+        kind = Kind.ASSET if rels & _LOADED_RELS else Kind.RELATED if rels & _RELATED_RELS else Kind.NAMED
+        if kind == Kind.NAMED and (not rels or rels & _HOST_RELS):
+            kind = Kind.LIVE
         if (target := element.attr("href")) and (new := visit(target, kind, "")) is not None:
             self.set(element, "href", new)
         if kind == Kind.ASSET:

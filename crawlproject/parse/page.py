@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 from crawlproject.parse.linker import Linker, tidy
 from crawlproject.parse.markup import Markup
+from crawlproject.parse.notes import take_notes
 from crawlproject.parse.signs import Scripting, scripting_of
-from crawlproject.policy import priority, signatures, traps, urls
+from crawlproject.policy import priority, signatures, soft404, traps, urls
 from crawlproject.policy.config import Config
 from crawlproject.policy.kinds import Kind
+from crawlproject.policy.notes import LinkNotes
 
 
 @dataclass(slots=True)
@@ -22,6 +24,7 @@ class PageFacts:
     content_digest: bytes | None = None
     signature: bytes | None = None
     scripting: Scripting | None = None
+    notes: LinkNotes = field(default_factory=LinkNotes)
     likenesses: list[traps.Likeness] = field(default_factory=list)
 
 
@@ -30,12 +33,14 @@ def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Conf
     facts = PageFacts(title=tidy(markup.title))
     _read_head(url, markup, facts)
     facts.scripting = scripting_of(url, markup, len(linker.links))
+    notes = take_notes(markup, linker)
     url = config.query.clean(url)
     scripts = [it.text for it in markup.named("script")]
     assets = [asset for kind, asset in linker.others if kind == Kind.ASSET]
     text, references = markup.text, [*linker.links, *assets]
     heading = markup.tree.select_one("h1, h2, h3, h4, h5, h6")
     facts.heading = "" if heading is None else tidy(heading.text)
+    facts.notes = notes._replace(missing_sign=soft404.sign_of(url, facts.title, facts.heading, text))
     facts.text_length = len(text.strip())
     facts.content_digest = signatures.content_digest(text, references, scripts)
     facts.signature = signatures.page_signature(url, text, references, scripts)

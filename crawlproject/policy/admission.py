@@ -10,7 +10,7 @@ from crawlproject.policy.logout import says_logout as says_logout
 from crawlproject.policy.media import is_document_url, is_image_url
 from crawlproject.policy.scope import Scope
 from crawlproject.policy.traps import repeated_part
-from crawlproject.policy.urls import origin_of
+from crawlproject.policy.urls import origin_of, site_of
 
 
 class Verdict(NamedTuple):
@@ -34,6 +34,7 @@ class Admission:
     max_redirects: int = limits.REDIRECTS
     max_url_length: int = limits.URL_LENGTH
     asset_origins: frozenset[str] = frozenset()  # those that have served an asset so far
+    check_links: bool = False  # assets and <link> targets are requested, though there is no mirror
 
     def judge(self, url: str, roles: int, depth: int | None, hops: int) -> Verdict:
         """`depth` is None where no chain of links leads to the URL; `hops` counts redirects in a row."""
@@ -68,6 +69,10 @@ class Admission:
             return Verdict(State.QUEUED, "", node, page, (page or related) and not free)
 
         reason = self._refusal(roles, outside, node, last)
+        if self.check_links and not roles & Role.LINKED and roles & (Role.ASSET | Role.RELATED | Role.NAMED):
+            if site_of(url) == self.scope.site:
+                return Verdict(State.QUEUED, reason, check=True)
+            reason = Skip.OFFSITE_ASSET if roles & Role.ASSET else Skip.SCOPE
         if self.check_external and reason in (Skip.SCOPE, Skip.OFFSITE_ASSET):
             return Verdict(State.QUEUED, reason, check=True)
         return Verdict(State.SKIPPED, reason, node)
@@ -84,7 +89,7 @@ class Admission:
 
     def _embedded(self, url: str, roles: int, near: bool) -> bool:
         if not self.mirror:
-            return False
+            return self.check_links and bool(roles & Role.ASSET) and site_of(url) == self.scope.site
         if roles == Role.GUESS and is_document_url(url):
             # A script that holds a page's text also holds its links to other people's papers.
             return self._is_own_document(url)

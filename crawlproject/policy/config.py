@@ -5,7 +5,7 @@ from functools import cached_property
 
 from crawlproject.policy.admission import Admission
 from crawlproject.policy.kinds import Kind, Role, State
-from crawlproject.policy.media import PAGES, PARSED, expected_type
+from crawlproject.policy.media import LINKING, PAGES, PARSED, expected_type
 from crawlproject.policy.names import file_name
 from crawlproject.policy.priority import Priorities
 from crawlproject.policy.scope import Scope
@@ -24,9 +24,10 @@ class Config:
     year: int = 9999
     page_encoding: str = "utf-8"  # the start page's, which a script takes from disk unless it names its own
     runs_scripts: bool = False  # the mirror's scripts are edited to run from disk
+    check_links: bool = False
 
     def reads(self, media_type: str) -> bool:
-        return media_type in (PARSED if self.mirror else PAGES)
+        return media_type in (PARSED if self.mirror else LINKING if self.check_links else PAGES)
 
     def predicted_file(self, key: str, kind: int) -> str:
         """The file that a URL will most likely have, so that a page can be written before its targets."""

@@ -22,6 +22,7 @@ class Kind:
     FORM: Final = 9
     LIVE: Final = 10  # never stored: it always points to the live site
     LOADED: Final = 11  # a browser saw the page load it; the text is the resource type
+    NAMED: Final = 12  # <link rel=alternate> and its like: only a link check requests it
 
 
 class Role:
@@ -36,6 +37,7 @@ class Role:
     SITEMAP: Final = 64
     RELATED: Final = 128
     LOGOUT: Final = 256
+    NAMED: Final = 1024
 
 
 class State(StrEnum):
@@ -69,6 +71,7 @@ class Skip(StrEnum):
     WRONG_GUESS = "wrong guess"
     UNLIKELY_GUESS = "unlikely guess"  # many like it were wrong
     PRIVATE = "private address"
+    TOO_LARGE = "too large"
     IGNORED = "ignored by a middleware"
 
 
@@ -85,5 +88,6 @@ REMEDIES: Final[dict[str, str]] = {
     Skip.TRAP: "-a traps=off",
     Skip.BUDGET: "a higher -a max_pages=",
     Skip.QUEUE_FULL: "a higher -a max_queue=",
+    Skip.TOO_LARGE: "a higher -s DOWNLOAD_MAXSIZE=",
     Skip.PRIVATE: "-s ALLOW_PRIVATE_ADDRESSES=True",
 }

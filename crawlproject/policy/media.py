@@ -18,6 +18,7 @@ UNKNOWN = "application/octet-stream"
 
 PAGES = frozenset({HTML, XHTML})
 DATA = frozenset({JSON, PAGEFIND})  # read only for the files that they name
+LINKING = PAGES | {CSS}  # what a link check reads
 PARSED = PAGES | DATA | {SVG, CSS, SCRIPT, MANIFEST}
 
 # Our own table, not the system's: a file's name must not depend on the machine.

@@ -77,7 +77,8 @@ class SiteSpider(CrawlSpider):
             # Scrapy logs the settings that were changed.
             settings.set("HTTPAUTH_PASS", "", priority=settings.getpriority("HTTPAUTH_PASS") or 0)
         feeds_stdout = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
-        spider.console = Console(sys.stderr if feeds_stdout else sys.stdout, hide_links=cls.preset.lists_only)
+        out = sys.stderr if feeds_stdout else sys.stdout
+        spider.console = Console(out, hide_links=cls.preset.lists_only, quiet=cls.preset.check_links)
         return spider
 
     @cached_property

@@ -61,7 +61,13 @@ DEFAULTS: dict[str, Any] = {
     "RETRY_EXCEPTIONS": ["crawlproject.fetch.errors.NetworkError"],
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "LOG_FORMATTER": "crawlproject.logs.LogFormatter",
-    "FEED_EXPORTERS_BASE": FEED_EXPORTERS_BASE | {"csv": "crawlproject.feeds.TextCsvExporter"},
+    "FEED_EXPORTERS_BASE": FEED_EXPORTERS_BASE
+    | {
+        "csv": "crawlproject.feeds.TextCsvExporter",
+        "xml": "crawlproject.feeds.TextXmlExporter",
+        "json": "crawlproject.feeds.TextJsonExporter",
+    }
+    | dict.fromkeys(("jsonl", "jsonlines", "jl"), "crawlproject.feeds.TextJsonLinesExporter"),
     "EXTENSIONS_BASE": EXTENSIONS_BASE
     | {"scrapy.extensions.throttle.AutoThrottle": None, "crawlproject.autothrottle.AutoThrottle": 0},
     "REFERRER_POLICY": "strict-origin-when-cross-origin",

@@ -1,4 +1,4 @@
-"""The three spiders that users run."""
+"""The spiders that users run."""
 
 from crawlproject.engine.options import Preset
 from crawlproject.spiders.base import SiteSpider
@@ -23,3 +23,10 @@ class GraphSpider(SiteSpider):
 
     name = "graph"
     preset = Preset(order="best", web_budget=10_000, shows_graph=True)
+
+
+class LinkCheckSpider(SiteSpider):
+    """Whether a site's links, assets and anchors hold. The `linkcheck` command runs it."""
+
+    name = "linkcheck"
+    preset = Preset(scope="host", depth_limit=0, check_links=True)

@@ -9,7 +9,7 @@ from crawlproject.store.database import Database
 
 # Files that the crawler makes up have no URL. The landing page has this id, and the others lower ones.
 LANDING_ID = 0
-_REWRITTEN = f"kind NOT IN ({Kind.GUESS}, {Kind.LOADED}, {Kind.REDIRECT}, {Kind.LISTED}, {Kind.SITEMAP})"
+_REWRITTEN = f"kind NOT IN {Kind.GUESS, Kind.LOADED, Kind.REDIRECT, Kind.LISTED, Kind.SITEMAP, Kind.NAMED}"
 
 
 class File(NamedTuple):

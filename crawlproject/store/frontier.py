@@ -22,6 +22,7 @@ _ROLES = {
     Kind.LISTED: Role.PAGE | Role.LISTED,
     Kind.SITEMAP: Role.SITEMAP,
     Kind.RELATED: Role.RELATED,
+    Kind.NAMED: Role.NAMED,
 }
 
 Ref: TypeAlias = tuple[int, str, int | None, int | None, str]  # kind, URL, priority, rule, text

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from crawlproject.policy.kinds import Kind
+from crawlproject.store import notes
 from crawlproject.store.database import Database
 
 _PAGE = "media_type IN ('text/html', 'application/xhtml+xml')"
@@ -102,6 +103,7 @@ def take_back(db: Database, before: Database, url_id: int, run_id: int) -> None:
     )
     db.execute("DELETE FROM versions WHERE id = ? AND run = ?", (url_id, run_id))
     db.execute("DELETE FROM refs WHERE src = ?", (url_id,))
+    notes.take_back(db, before, url_id)
     refs = before.execute("SELECT * FROM refs WHERE src = ?", (url_id,))
     if rows := refs.fetchall():
         db.executemany(f"INSERT INTO refs VALUES ({', '.join('?' * len(rows[0]))})", rows)

@@ -87,6 +87,15 @@ CREATE TABLE refs (
 -- The pages whose rendering found something that reading had not. store/renderings.py packs their HTML.
 CREATE TABLE renderings (id INTEGER PRIMARY KEY, packed BLOB NOT NULL);
 
+-- What a link check needs to know of a page beyond its rows in refs; see policy/notes.py.
+CREATE TABLE link_notes (
+    id INTEGER PRIMARY KEY,
+    repeats BLOB NOT NULL,
+    missing_sign INTEGER NOT NULL,
+    malformed TEXT,
+    anchors BLOB
+);
+
 -- The mirror. `id` is the URL's, 0 for the landing page, or below 0 for another file that the crawler made up.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,

@@ -1,6 +1,8 @@
 """All that the report shows, as plain values."""
 
+from collections import Counter
 from http import HTTPStatus
+from itertools import groupby, islice
 from typing import Any
 
 from crawlproject.analysis.broken import check_links
@@ -11,11 +13,12 @@ from crawlproject.policy.kinds import REMEDIES, State
 from crawlproject.policy.statuses import status_name
 from crawlproject.policy.verdicts import Verdict
 from crawlproject.program import program
-from crawlproject.store import routes
+from crawlproject.store import changes, counts, history, routes, runs
 from crawlproject.store.database import Database
 from crawlproject.store.queries import faults, pages, totals
 
 _EXAMPLES = 100
+_MAX_CHANGES = 5_000  # of each kind
 _PLAIN_COLUMNS = ("url", "title", "depth", "size", *pages.HEAD_COLUMNS)
 
 
@@ -28,7 +31,7 @@ def gather(crawl: StoredCrawl) -> dict[str, Any]:
         "program": program(),
         **{name: db.get(name) for name in ("spider", "began", "options")},
         "waiting": totals.waiting(db),
-        "listed": totals.listed_in_sitemaps(db),
+        "listed": counts.listed(db),
         "statuses": [
             (_status_name(status, failed), "failed" if failed else "", count)
             for status, failed, count in totals.by_status(db)
@@ -36,7 +39,7 @@ def gather(crawl: StoredCrawl) -> dict[str, Any]:
         "types": totals.by_media_type(db),
         "skipped": [
             (reason, count, REMEDIES.get(reason, ""), totals.skipped_examples(db, reason, _EXAMPLES))
-            for reason, count in totals.skipped(db).items()
+            for reason, count in Counter(counts.skipped(db)).most_common()
         ],
         "faults": links.faults,
         "brokenCount": sum(it.verdict != Verdict.NOT_CHECKABLE for it in links.faults),
@@ -48,9 +51,20 @@ def gather(crawl: StoredCrawl) -> dict[str, Any]:
             for chain in sorted(faults.redirect_chains(db), key=len, reverse=True)
         ],
         "lost": totals.no_longer_reached(db),
+        "changes": _changes(crawl),
+        "held": [(it.url, it.cause) for it in history.held(db)],
         "pageCount": columns["kind"].count("page"),
         "pages": columns,
     }
+
+
+def _changes(crawl: StoredCrawl) -> list[tuple[str, int, list[changes.Change]]] | None:
+    """Each kind with its count and its first changes. None unless the last run is a finished update."""
+    run, totals_by_kind = runs.last_run(crawl.db), changes.counts(crawl.db)
+    if not (crawl.finished and run and run.kind is runs.RunKind.UPDATE):
+        return None
+    kinds = groupby(changes.listed(crawl.db), key=lambda it: it.kind)
+    return [(kind, totals_by_kind[kind], list(islice(listed, _MAX_CHANGES))) for kind, listed in kinds]
 
 
 def _outcome(state: str, status: int | None, reason: str) -> str:

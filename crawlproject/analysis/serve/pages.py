@@ -41,7 +41,7 @@ def with_local_links(catalog: Catalog, copy: Copy, body: bytes) -> bytes:
         return None if link == as_served else link
 
     def visit(spelling: str, kind: int, _text: str) -> str | None:
-        return None if kind in (Kind.GUESS, Kind.LIVE) else respell(spelling)
+        return None if kind in (Kind.GUESS, Kind.LIVE, Kind.NAMED) else respell(spelling)
 
     def keeps_hash(spelling: str) -> bool:
         url = urls.resolve(spelling, base, codec)

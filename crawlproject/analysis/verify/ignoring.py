@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import webencodings
+
 from crawlproject.analysis.broken import Fault
 from crawlproject.errors import UserError
 
@@ -28,9 +30,13 @@ class IgnoreList:
 
 def _lines(path: Path) -> list[str]:
     try:
-        lines = map(str.strip, path.expanduser().read_text(encoding="utf-8-sig").splitlines())
+        lines = map(
+            str.strip, webencodings.decode(path.expanduser().read_bytes(), "utf-8", "strict")[0].splitlines()
+        )
     except UnicodeDecodeError as error:
         raise UserError(f"the ignore list {path} is not UTF-8 text") from error
+    except OSError as error:
+        raise UserError(f"cannot read the ignore list {path}: {error.strerror}") from error
     return [line for line in lines if line and line != "#" and not line.startswith("# ")]
 
 

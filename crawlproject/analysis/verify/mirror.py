@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from crawlproject.analysis.broken import Fault
+from crawlproject.analysis.anchors import Anchors
 from crawlproject.analysis.documents import SavedFile
 from crawlproject.analysis.stored import StoredCrawl
-from crawlproject.analysis.verify.anchors import Anchors
 from crawlproject.analysis.verify.links import follow_links
 from crawlproject.files import on_disk, sha256_of
 from crawlproject.outputs.mirror.journal import scratch_of
 from crawlproject.outputs.mirror.tree import damaged_files
 from crawlproject.parse.batches import in_batches
+from crawlproject.store import files
 from crawlproject.store.database import Database
 from crawlproject.store.queries import saved
 
@@ -41,7 +41,7 @@ class Checkup:
     web_urls: dict[str, WebLoad] = field(default_factory=dict)
     files_using_web: set[str] = field(default_factory=set)
     unreadable: list[tuple[str, str]] = field(default_factory=list)
-    missing_anchors: list[Fault] = field(default_factory=list)
+    missing_anchors: list[tuple[str, dict[str, str]]] = field(default_factory=list)
 
     @property
     def is_whole(self) -> bool:
@@ -51,7 +51,7 @@ class Checkup:
 def check_mirror(crawl: StoredCrawl, *, with_anchors: bool) -> Checkup:
     """This lets go of the crawl's snapshot, so it comes last."""
     db, root = crawl.db, crawl.mirror()
-    checkup = Checkup(*saved.count_and_size(db), crawl.finished)
+    checkup = Checkup(*files.totals(db), crawl.finished)
     documents = list(map(SavedFile._make, saved.documents(db)))
     size = saved.size_of_documents(db)
     anchors = Anchors()
@@ -67,7 +67,7 @@ def check_mirror(crawl: StoredCrawl, *, with_anchors: bool) -> Checkup:
                 first, count = checkup.web_urls.get(url, (source, 0))
                 checkup.web_urls[url] = WebLoad(first, count + 1)
             checkup.unreadable += [it for it in findings.unreadable if it[0] not in suspects]
-            anchors.add(findings)
+            anchors.add(findings.anchors, findings.fragments)
     if with_anchors:
         current = saved.current_urls(db).items()
         checkup.missing_anchors = list(anchors.missing({k: v for k, v in current if k not in suspects}))
@@ -79,7 +79,9 @@ def check_mirror(crawl: StoredCrawl, *, with_anchors: bool) -> Checkup:
 def _confirmed(db: Database, root: Path, suspects: list[int], finished: bool) -> list[Damage]:
     """A running crawl may have replaced a file since the snapshot, and a killed one may still owe it."""
     owed = {
-        path for staged, path in saved.pending_moves(db) if os.path.exists(f"{scratch_of(root)}/{staged}")
+        path
+        for staged, path, _ in files.pending_moves(db)
+        if staged and os.path.exists(f"{scratch_of(root)}/{staged}")
     }
     damage = []
     for path, sha256, state in filter(None, (saved.expected(db, it) for it in suspects)):

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from crawlproject.analysis.broken import Fault, FaultRow, LinkCheck, check_links, fault_rows
 from crawlproject.analysis.command import say
-from crawlproject.analysis.export_tables import write_json
 from crawlproject.analysis.output import standard_output
 from crawlproject.analysis.stored import StoredCrawl
+from crawlproject.analysis.table_formats import write_json
 from crawlproject.analysis.verify.ignoring import IgnoreList
 from crawlproject.analysis.verify.mirror import Checkup, check_mirror
 from crawlproject.analysis.verify.mirror_lines import mirror_lines
@@ -67,7 +67,7 @@ def _fault_lines(faults: list[Fault], verdict: Verdict, in_full: bool) -> Iterat
         shown = fault.mentions if in_full else fault.mentions[:_MAX_MENTIONS]
         for it in shown:
             text, via = it.text and f' "{it.text}"', it.via and f" by way of {it.via}"
-            yield f"  from {it.page}{text}{via}"
+            yield f"  from {it.page}{text}{via}" + (f", {it.times:,} times" if it.times > 1 else "")
         if hidden := len(fault.mentions) - len(shown):
             yield f"  and {counted(hidden, 'other page')}; --all lists them"
 

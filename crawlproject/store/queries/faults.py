@@ -10,7 +10,9 @@ from crawlproject.store.database import Database
 from crawlproject.store.routes import CURRENT_REFS
 
 # A file name in a script is only a guess, and a form's target is not meant to be fetched.
-_REFERRED_TO = f"roles & {Role.START | Role.PAGE | Role.LINKED | Role.ASSET | Role.LISTED}"
+_REFERRED_TO = (
+    f"roles & {Role.START | Role.PAGE | Role.LINKED | Role.ASSET | Role.LISTED | Role.RELATED | Role.NAMED}"
+)
 
 
 class Outcome(NamedTuple):
@@ -26,6 +28,7 @@ class Reference(NamedTuple):
     source: str
     kind: int
     text: str
+    repeats: bytes | None  # from the source's link notes
 
 
 _OUTCOMES = f"SELECT {', '.join(Outcome._fields)} FROM urls WHERE"
@@ -47,7 +50,8 @@ def redirect_chains(db: Database) -> Iterator[list[Outcome]]:
 def references_to(db: Database, targets: Iterable[int]) -> Iterator[Reference]:
     """Sorted by source. One query serves all, since an unfinished crawl has no index by target."""
     rows = db.execute(
-        f"SELECT dst, url, kind, text FROM {CURRENT_REFS} WHERE dst IN (SELECT value FROM json_each(?))"
+        f"SELECT dst, url, kind, text, repeats FROM {CURRENT_REFS}"
+        " LEFT JOIN link_notes ON link_notes.id = src WHERE dst IN (SELECT value FROM json_each(?))"
         f" AND kind NOT IN ({Kind.GUESS}, {Kind.REDIRECT}) ORDER BY url, dst, kind",
         (json.dumps(list(targets)),),
     )

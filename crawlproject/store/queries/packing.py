@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from crawlproject.policy.kinds import Role
-from crawlproject.store import graph
+from crawlproject.store import files, graph
 from crawlproject.store.database import Database
-from crawlproject.store.queries import lookup, saved
+from crawlproject.store.queries import lookup
 
 _FROM_THE_START = f"NOT (roles & {Role.START} AND state = 'done'), depth IS NULL, depth"
 
@@ -35,7 +35,7 @@ def file_of(db: Database, url: str) -> str | None:
     if (url_id := lookup.id_of(db, url)) is None:
         return None
     steps = [url_id, *(step for step, _ in graph.redirect_chain(db, url_id))]
-    return next(filter(None, (saved.path_of(db, it) for it in reversed(steps))), None)
+    return next(filter(None, (files.path_of(db, it) for it in reversed(steps))), None)
 
 
 def mirror_paths(db: Database) -> list[str]:

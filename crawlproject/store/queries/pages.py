@@ -50,7 +50,7 @@ class Node(NamedTuple):
 
 def page_rows(db: Database) -> Iterator[PageRow]:
     in_degrees = routes.in_degrees(db)
-    head = ", ".join(f"NULL AS {it}" for it in HEAD_COLUMNS)
+    head = ", ".join(f"nullif({it}, '') AS {it}" for it in HEAD_COLUMNS)
     rows = db.execute(
         "SELECT id, url, depth, priority, status, nullif(title, ''), state, nullif(reason, ''), media_type,"
         " nodes.size, (SELECT url FROM refs JOIN urls ON urls.id = dst"
@@ -67,7 +67,7 @@ def link_rows(db: Database) -> Iterator[tuple[str, str, str]]:
 
 
 def nodes(db: Database) -> list[Node]:
-    head = ", ".join("''" for _ in HEAD_COLUMNS)
+    head = ", ".join(f"coalesce({it}, '')" for it in HEAD_COLUMNS)
     rows = db.execute(
         "SELECT id, url, coalesce(title, ''), depth, state, status, reason, media_type, size, referrer,"
         f" {head} FROM urls WHERE node ORDER BY url"
@@ -81,10 +81,6 @@ def links_and_redirects(db: Database) -> Iterator[tuple[int, int]]:
         f"SELECT src, dst FROM edges UNION ALL SELECT src, dst FROM {routes.CURRENT_REFS}"
         f" WHERE source.state = '{State.REDIRECT}' AND kind = {Kind.REDIRECT}"
     )
-
-
-def count_pages(db: Database) -> int:
-    return int(db.value("SELECT count(*) FROM nodes"))
 
 
 def count_links(db: Database) -> int:

@@ -3,30 +3,14 @@
 from collections.abc import Iterator
 
 from crawlproject.policy import media
-from crawlproject.policy.names import folded
 from crawlproject.store.database import Database
 
 _DOCUMENTS = "files LEFT JOIN urls USING (id) WHERE link_digest NOT NULL OR id = 0"
 
 
-def path_of(db: Database, url_id: int) -> str | None:
-    path: str | None = db.value("SELECT path FROM files WHERE id = ?", url_id)
-    return path
-
-
 def id_at(db: Database, path: str) -> int | None:
     url_id: int | None = db.value("SELECT id FROM files WHERE path = ?", path)
     return url_id
-
-
-def is_taken(db: Database, path: str) -> bool:
-    """Also on a disk that ignores case."""
-    return bool(db.value("SELECT 1 FROM files WHERE folded = ?", folded(path)))
-
-
-def count_and_size(db: Database) -> tuple[int, float]:
-    count, size = db.execute("SELECT count(*), total(size) FROM files WHERE id != 0").fetchone()
-    return count, size
 
 
 def documents(db: Database) -> Iterator[tuple[str, str, str, str]]:
@@ -42,11 +26,6 @@ def size_of_documents(db: Database) -> float:
 def current_urls(db: Database) -> dict[str, str]:
     """By path, the URL of each file whose links count in this run."""
     return dict(db.execute("SELECT path, url FROM files JOIN urls USING (id) WHERE live"))
-
-
-def pending_moves(db: Database) -> list[tuple[str, str]]:
-    """The staged name and the path of each file that is committed, and perhaps not yet in place."""
-    return db.execute("SELECT staged, path FROM moves WHERE staged NOT NULL").fetchall()
 
 
 def expected(db: Database, url_id: int) -> tuple[str, str, str | None] | None:

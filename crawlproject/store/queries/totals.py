@@ -21,12 +21,6 @@ def by_media_type(db: Database) -> list[tuple[str | None, int, float]]:
     ).fetchall()
 
 
-def skipped(db: Database) -> dict[str, int]:
-    """By reason, the commonest first."""
-    query = "SELECT reason, count(*) FROM urls WHERE state = 'skipped' GROUP BY 1 ORDER BY 2 DESC, 1"
-    return dict(db.execute(query))
-
-
 def skipped_examples(db: Database, reason: str, maximum: int) -> list[str]:
     query = "SELECT url FROM urls WHERE state = 'skipped' AND reason = ? ORDER BY url LIMIT ?"
     return [url for (url,) in db.execute(query, (reason, maximum))]
@@ -34,10 +28,6 @@ def skipped_examples(db: Database, reason: str, maximum: int) -> list[str]:
 
 def waiting(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM urls WHERE state IN ('queued', 'leased')"))
-
-
-def listed_in_sitemaps(db: Database) -> int:
-    return int(db.value(f"SELECT count(*) FROM urls WHERE roles & {Role.LISTED}"))
 
 
 def no_longer_reached(db: Database) -> list[str]:

@@ -1,4 +1,5 @@
 showOverview();
+showChanges();
 new BrokenLinks();
 showRedirects();
 showOrphans();
