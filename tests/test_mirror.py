@@ -35,7 +35,8 @@ def test_saves_everything_once_and_shows_progress(user, serve):
     saved = {"index.html", "a/index.html", "a/deep.html", "b.html", "m.pdf", "s.css", "f.woff2", "i/a.png"}
     assert set(user.files()) == saved
     assert set(site.counts.values()) == {1}
-    lines = result.out.splitlines()
+    plan, *lines = result.out.splitlines()
+    assert plan == f"Taking all pages of {site.host}, with assets from any host, into copy"
     assert all(PROGRESS.fullmatch(line) for line in lines[:8])
     assert lines[7].startswith("> 100.0% (8/8 urls")
     assert re.fullmatch(r"Done: 8 files, \d+ bytes, 0 failures, [\d.]+ s\.", lines[8])
@@ -68,7 +69,7 @@ def test_progress_is_one_redrawn_line_on_a_terminal(user, serve):
     screen, terminal = pty.openpty()
     user.finish(user.launch(*crawl_words("mirror", site.url), stdout=terminal))
     shown = os.read(screen, 65536).decode()
-    progress, rest = shown.split("\n", 1)
+    _plan, progress, rest = shown.split("\n", 2)
     assert "\r\x1b[K> 100.0% (8/8" in progress
     assert rest.startswith("Done")
 

@@ -54,10 +54,9 @@ def _with_https(origin: str) -> set[str]:
 def _accepted(request: Request) -> str:
     """Some URLs give an image to an <img>, and a page that shows it to a link."""
     attempt = request.meta.get("attempt")
-    roles = attempt.lease.roles if attempt else Role.PAGE
-    if roles & Role.START or not roles & (Role.ASSET | Role.GUESS):
+    if not attempt or attempt.lease.roles & Role.START or not attempt.lease.roles & (Role.ASSET | Role.GUESS):
         return _FOR_PAGE
-    expected = media.expected_type(request.url)
+    expected = attempt.lease.media_type or media.expected_type(request.url)
     if expected.startswith("image/"):
         return _FOR_IMAGE
     if expected == media.CSS:

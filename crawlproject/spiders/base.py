@@ -106,11 +106,11 @@ class SiteSpider(CrawlSpider):
 
     async def start(self) -> AsyncIterator[Any]:
         options = self.options
-        self.console.say(plan(options))
         if options.start_note:
             self.console.say(
                 f"No start was given, so this crawls {options.start_note}; choose one with -a start=URL"
             )
+        self.console.say(plan(options))
         try:
             self.crawl = Crawl(self.crawler, options, self.console, self._describe_rules())
         except Exception as error:
