@@ -3,7 +3,9 @@
 import itertools
 import time
 
-from tests.server import Reply, links
+import pytest
+
+from tests.server import PNG, Reply, links
 
 
 def many(count, reply):
@@ -92,3 +94,34 @@ def test_silent_hosts_are_given_up_before_each_url_has_had_its_retries(user, ser
     result = user.crawl("graph", site.url, DOWNLOAD_TIMEOUT=1)
     assert len(result.failures) == 180
     assert max(len(host.paths) for host in silent) < 12
+
+
+@pytest.mark.parametrize(
+    ("broken", "good", "reply"),
+    [
+        (4, 50, Reply(PNG, cut=True)),
+        (12, 50, Reply(PNG, cut=True)),
+        (6, 50, Reply(PNG, delay=30)),
+        (12, 3, Reply(PNG, delay=30)),
+    ],
+    ids=["4 cut", "12 cut", "6 hanging", "12 hanging"],
+)
+def test_broken_images_on_another_host_do_not_cost_its_good_ones(user, serve, broken, good, reply):
+    images = serve(
+        {"*": lambda hit: reply if "broken" in hit.path else PNG + hit.path.encode()}, host="127.0.0.2"
+    )
+
+    def page(name, count):
+        return "".join(f"<img src={images.url}{name}{n}.png>" for n in range(count))
+
+    def once_the_host_is_in_doubt(_hit):
+        if len(images.paths) < 7:
+            return Reply("", 429, headers={"Retry-After": "3"})
+        return page("good", good)
+
+    site = serve({"/": page("broken", broken) + links("/later"), "/later": once_the_host_is_in_doubt})
+    result = user.mirror(site.url, assets="any", DOWNLOAD_TIMEOUT=1, RETRY_TIMES=2)
+    assert sum("good" in name for name in user.files()) == good
+    assert len(result.failures) == broken
+    for failure in result.failures:
+        assert "not tried" in failure or any(path in failure for path in images.paths)

@@ -243,6 +243,8 @@ class Crawl:
             self.record(attempt)
         if lost or self.control.stopping or self._safeguards.is_checking():
             return True
+        if self.dispatcher.requeue_untried():
+            return True
         if not self.site.start_answered and self.site.has_list:
             self.control.stop(f"none of the {len(self.options.starts):,} starts could be fetched")
             return True
@@ -261,6 +263,10 @@ class Crawl:
         if probing := self._prober.pending():
             self.control.wait_for(probing)
             return True
+        if queued and self.recorder.budget_left > 0:
+            if self.frontier.touched:
+                return True
+            raise RuntimeError(f"{queued} URLs are queued, and no host takes them")
         self._safeguards.conclude()
         runs.close_frontier(self.db)
         self._finished = True

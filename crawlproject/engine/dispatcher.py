@@ -2,6 +2,7 @@
 
 import asyncio
 import heapq
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +22,9 @@ from crawlproject.store.queue import Lease, Queue
 # Leasing pauses while this many responses wait to be recorded or committed. A crash repeats no more.
 BACKLOG = 64
 _BACKLOG_BYTES = 8_000_000
+
+# An attempt that the host's record holds, and that no timer queues again.
+_SET_ASIDE = Outcome(State.QUEUED, wait=math.inf)
 
 _Key = tuple[int, ...]
 _KnownOutcome = Callable[[Lease], Outcome | None]
@@ -108,10 +112,19 @@ class Dispatcher:
         self._backlog_bytes -= attempt.body_bytes
         if outcome and outcome.state == State.QUEUED:
             self.tries[url_id] = outcome.tries
+            if outcome.wait == _SET_ASIDE.wait:
+                return
             if outcome.wait:
                 self._control.later(outcome.wait, lambda: self._frontier.requeue(url_id))
             else:
                 self._frontier.requeue(url_id)
+
+    def requeue_untried(self) -> bool:
+        """Call this when the frontier is idle. True if it no longer is."""
+        untried = self._hosts.take_untried()
+        for url_id in untried:
+            self._frontier.requeue(url_id)
+        return bool(untried)
 
     async def robots_of(self, origin: str) -> Robots | None:
         """The rules for a request that does not come from the frontier; None if they are not obeyed."""
@@ -166,12 +179,14 @@ class Dispatcher:
         lease, robots = attempt.lease, host.robots if self._rules.obey_robots else None
         if robots and robots.private:
             return Outcome(State.SKIPPED, Skip.PRIVATE)
-        if cause := host.refusal(lease.id):
-            return Outcome(State.FAILED, cause, transient=True)
+        if host.down:
+            return Outcome(State.FAILED, host.down, transient=True)
         if robots and robots.failure:
             return Outcome(State.FAILED, robots.failure, transient=robots.transient)
         if robots and not robots.allows(attempt.url):
             return Outcome(State.SKIPPED, Skip.ROBOTS)
+        if host.passes_over(lease.id):
+            return _SET_ASIDE._replace(tries=attempt.tries)
         if not lease.roles & Role.START and self._frontier.repeated_page(lease.url):
             return Outcome(State.SKIPPED, Skip.TRAP)
         return None

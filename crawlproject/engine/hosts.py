@@ -12,8 +12,9 @@ from crawlproject.policy import limits
 
 # After this many different URLs have failed in a row, the host is in doubt and not just the URLs.
 _FAILING_STREAK = 4
-# A failing host gets this many trials in a row. From then on, ever more URLs are passed over between trials.
-_TRIALS_IN_A_ROW = 4
+# Once a host has failed for twice its patience, this many URLs are passed over before each further trial.
+_PASSED_OVER = (16, 256, 4096)
+_NOT_TRIED = "not tried: its host has stopped answering"
 # What a proxy answers when the server behind it has no worker free.
 _GATEWAY_ERRORS = frozenset({502, 504})
 
@@ -25,25 +26,35 @@ class Host:
     failures: dict[str, float] = field(default_factory=dict)  # in a row, by URL: when it first failed
     down: str | None = None  # why none of its URLs is tried
     # While it is on trial, it gets one request at a time, each without retries.
-    trials: int | None = None
+    is_on_trial: bool = False
+    gaps: int = 0  # how often it has had URLs passed over
     to_pass_over: int = 0
-    untried: list[int] = field(default_factory=list)
+    untried: list[int] = field(default_factory=list)  # those URLs; they stay leased
+    had_last_trial: bool = False
 
     @property
     def has_room(self) -> bool:
-        return self.throttle.has_room if self.trials is None else not self.throttle.busy
+        return not self.throttle.busy if self.is_on_trial else self.throttle.has_room
 
     @property
     def is_failing(self) -> bool:
         return len(self.failures) >= _FAILING_STREAK
 
-    def refusal(self, url_id: int) -> str | None:
-        """Why a URL that is next in turn fails without a request, if it does."""
-        if self.to_pass_over and not self.down:
-            self.to_pass_over -= 1
-            self.untried.append(url_id)
-            return "not tried: its host has stopped answering"
-        return self.down
+    @property
+    def failing_for(self) -> float:
+        return time.monotonic() - next(iter(self.failures.values())) if self.is_failing else -1
+
+    def passes_over(self, url_id: int) -> bool:
+        """Whether a URL that is next in turn is set aside until the host has answered another."""
+        if not self.to_pass_over or self.down:
+            return False
+        self.to_pass_over -= 1
+        self.untried.append(url_id)
+        return True
+
+    def acquit(self) -> None:
+        self.failures, self.gaps, self.to_pass_over = {}, 0, 0
+        self.is_on_trial = self.had_last_trial = False
 
 
 class Hosts:
@@ -94,10 +105,10 @@ class Hosts:
         """The host works. Returns the URLs that were passed over while it seemed not to."""
         self.failures_in_a_row.clear()
         host = self[origin]
-        if not host.failures and host.trials is None:
+        if not (host.failures or host.is_on_trial):
             return []
-        untried = host.untried
-        host.failures, host.trials, host.to_pass_over, host.untried = {}, None, 0, []
+        host.acquit()
+        untried, host.untried = host.untried, []
         return untried
 
     def failed(self, origin: str, url: str) -> None:
@@ -106,15 +117,29 @@ class Hosts:
 
     def deserves_retries(self, origin: str) -> bool:
         host = self[origin]
-        failing_for = time.monotonic() - min(host.failures.values()) if host.is_failing else -1
-        return host.trials is None and failing_for < self._patience
+        return not host.is_on_trial and host.failing_for < self._patience
 
     def put_on_trial(self, origin: str) -> None:
-        """For a host that takes connections, but whose URLs keep failing."""
+        """For a host that takes connections, but whose URLs keep failing. Just a few may be broken."""
         host = self[origin]
-        host.trials = 0 if host.trials is None else host.trials + 1
-        if host.trials >= _TRIALS_IN_A_ROW:
-            host.to_pass_over = 4 ** (host.trials - _TRIALS_IN_A_ROW + 1)
+        if host.is_on_trial and host.failing_for >= 2 * self._patience and not host.to_pass_over:
+            host.to_pass_over = _PASSED_OVER[min(host.gaps, len(_PASSED_OVER) - 1)]
+            host.gaps += 1
+        host.is_on_trial = True
+
+    def take_untried(self) -> list[int]:
+        """What to queue again once nothing else is left: a host's newest as a last trial, then the rest."""
+        taken = []
+        for host in self._hosts.values():
+            if host.untried and host.is_on_trial and not host.had_last_trial:
+                host.had_last_trial, host.to_pass_over = True, 0
+                host.untried.sort()
+                taken.append(host.untried.pop())
+            elif host.untried:
+                host.down = host.down or (_NOT_TRIED if host.is_on_trial else None)
+                taken += host.untried
+                host.untried = []
+        return taken
 
     def give_up(self, origin: str, cause: str) -> None:
         self[origin].down = cause
@@ -125,8 +150,9 @@ class Hosts:
 
     def recover(self) -> None:
         """The network is back, so every host gets another chance."""
-        for origin, host in self._hosts.items():
-            self.answered(origin)
+        self.failures_in_a_row.clear()
+        for host in self._hosts.values():
+            host.acquit()
             host.down = None
             if host.robots and host.robots.transient:
                 host.robots = None
