@@ -121,10 +121,27 @@ def test_an_exchange_records_its_protocol_and_what_was_sent(either):
     assert seen - {":method", ":path", ":scheme"} == {name.lower() for name, _ in exchange.request.headers}
 
 
+TARGETS = ["/a/..%2f..%2Fb", "/%7e/%c3%a9?q=%2f&r=%2F+x", "/a?", "//a/./b", "/a|b^?{x}=[1]&%zz"]
+
+
+def test_the_request_target_goes_out_byte_for_byte(either):
+    site = either({})
+    fetch_together([site.origin + target for target in TARGETS])
+    assert sorted(site.paths) == sorted(TARGETS)
+
+
+def test_a_proxy_is_sent_the_url_byte_for_byte(serve):
+    proxy, urls = serve({}), [f"http://site.test{target}" for target in TARGETS]
+    fetch_together(urls, proxy=proxy.origin)
+    assert sorted(proxy.paths) == sorted(urls)
+
+
 def test_a_header_cannot_smuggle_another(serve):
     site = serve({"/": "page"})
     with pytest.raises(FetchError, match="cannot be sent"):
         fetch(site.url, headers=(("X", "a\r\nY: b"),))
+    with pytest.raises(FetchError, match="cannot be sent"):
+        fetch(site.url + " HTTP/1.1\r\nY: b")
     assert site.hits == []
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import pycurl  # type: ignore[import-untyped]
 
 from crawlproject.fetch.errors import NetworkError
-from crawlproject.fetch.transfer import Transfer
+from crawlproject.fetch.transfer import Transfer, is_relayed, request_target
 from crawlproject.policy import urls
 
 _HEAD_BYTES = 256 * 1024
@@ -20,7 +20,6 @@ _WAIT_SECONDS = 0.1
 async def run_leniently(transfer: Transfer) -> None:
     """Raises `pycurl.error` if there is no connection. The handle is of no further use afterwards."""
     curl, request = transfer.curl, transfer.request
-    is_relayed = bool(request.proxy and request.proxy.startswith("http") and request.url.startswith("http:"))
     curl.setopt(pycurl.CONNECT_ONLY, True)
     curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
     curl.setopt(pycurl.CONNECTTIMEOUT_MS, int(request.read_timeout * 1000))
@@ -29,10 +28,14 @@ async def run_leniently(transfer: Transfer) -> None:
     transfer.note_sending("", "", 0, 0)
 
     headers = {"Host": urls.authority_of(request.url)} | dict(request.headers) | {"Connection": "close"}
-    if is_relayed and request.proxy_authorization:
+    if is_relayed(request) and request.proxy_authorization:
         headers["Proxy-Authorization"] = request.proxy_authorization
-    target = request.url if is_relayed else request.url.removeprefix(urls.origin_of(request.url))
-    lines = [f"GET {target} HTTP/1.1", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+    lines = [
+        f"GET {request_target(request)} HTTP/1.1",
+        *(f"{name}: {value}" for name, value in headers.items()),
+        "",
+        "",
+    ]
     channel = _Channel(transfer)
     await channel.write("\r\n".join(lines).encode("utf-8", "surrogateescape"))
 

@@ -22,6 +22,7 @@ from crawlproject.fetch.origins import Endpoints, Origin
 from crawlproject.fetch.partial import Partial
 from crawlproject.fetch.receiver import Receiver, parse_head
 from crawlproject.policy.addresses import is_public
+from crawlproject.policy.urls import origin_of
 
 TLS_VERSIONS = {
     "TLSv1.0": (pycurl.SSLVERSION_TLSv1_0, pycurl.SSLVERSION_MAX_TLSv1_0),
@@ -49,7 +50,6 @@ class Transfer:
         self._values: dict[int, Any] = {}
         self.curl = curl = pycurl.Curl()
         curl.setopt(pycurl.PROTOCOLS, pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS)
-        curl.setopt(pycurl.PATH_AS_IS, True)
         curl.setopt(pycurl.NOPROXY, "")  # Scrapy has read the environment already
         curl.setopt(pycurl.BUFFERSIZE, 256 * 1024)
         curl.setopt(pycurl.HEADERFUNCTION, self.lines.append)
@@ -83,6 +83,8 @@ class Transfer:
         self._origin_moved_before = origin.moved
         self.lines.clear()
         self.curl.setopt(pycurl.URL, request.url.encode())
+        # From the URL alone libcurl would respell escapes and dots, which breaks a signed link.
+        self.curl.setopt(pycurl.REQUEST_TARGET, request_target(request).encode())
         self._set(pycurl.HTTPHEADER, _header_lines(request))
         self._set(pycurl.PROXY, request.proxy or "")
         authorization = request.proxy_authorization
@@ -228,6 +230,15 @@ class Transfer:
             self.error = error
             return _ABORT
         return None
+
+
+def is_relayed(request: HttpRequest) -> bool:
+    """Whether a proxy is sent the request itself, and not asked for a tunnel."""
+    return bool(request.proxy and request.proxy.startswith("http") and request.url.startswith("http:"))
+
+
+def request_target(request: HttpRequest) -> str:
+    return request.url if is_relayed(request) else request.url.removeprefix(origin_of(request.url))
 
 
 def _header_lines(request: HttpRequest) -> list[bytes]:
