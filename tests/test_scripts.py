@@ -116,6 +116,11 @@ CASES = {
         ),
         ["café", "application/json", "SITE/lib/s.css", 200, "café", "SITE/lib/data.json"],
     ),
+    "synchronous": (
+        "<script>xhr = new XMLHttpRequest; xhr.open('GET', '/lib/data.json', false); xhr.send();"
+        "outcome = JSON.parse(xhr.responseText).word</script>",
+        "café",
+    ),
     "fetch-page": (
         script(
             "const page = new DOMParser().parseFromString(await (await fetch('/one')).text(), 'text/html');"
@@ -156,6 +161,12 @@ CASES = {
     "import-cycle": (
         module("import {order} from '/lib/even.js'; self.outcome = order"),
         ["hoisted", True, "late"],
+    ),
+    "cycle-from-both-ends": (
+        script(
+            "const [even, odd] = await Promise.all([import('/lib/ping.js'), import('/lib/pong.js')]); return [even.other(), odd.other()]"
+        ),
+        ["pong", "ping"],
     ),
     "import-map": (
         module(
@@ -210,6 +221,8 @@ FILES = {
     "/lib/even.js": "import {odd, early, read} from './odd.js'; export function even(n) { return !n || odd(n - 1) }"
     "export function name() { return 'hoisted' } export let value; value = 'late'; export const order = [early, even(4), read()]",
     "/lib/odd.js": "import {even, name, value} from './even.js'; export const early = name(), read = () => value, odd = n => !!n && even(n - 1)",
+    "/lib/ping.js": "import './inner.js'; import {own as it} from './pong.js'; export const own = 'ping', other = () => it",
+    "/lib/pong.js": "import './inner.js'; import {own as it} from './ping.js'; export const own = 'pong', other = () => it",
     "/lib/plain.js": "const top = 'plain'; order.push(top)",
     "/lib/deferred.js": "order.push('deferred')",
     "/lib/worker.js": "postMessage('started'); importScripts('helper.js'); onmessage = async ({data}) => postMessage(`${data} ${await word()} ${location.pathname}`)",

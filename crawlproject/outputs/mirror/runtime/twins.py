@@ -25,7 +25,9 @@ def is_needed(media_type: str, uses: set[tuple[int, str]]) -> bool:
     if media_type == media.SCRIPT:
         # Only a `<script>` of the classic kind runs from the file itself.
         return Kind.GUESS in kinds or kinds == {Kind.LOADED}
-    return Kind.GUESS in kinds and (media_type == media.SVG or not media_type.startswith(_LOADED_BY_ELEMENTS))
+    if media_type == media.SVG:
+        return bool(kinds - {Kind.ASSET})
+    return Kind.GUESS in kinds and not media_type.startswith(_LOADED_BY_ELEMENTS)
 
 
 def twin_of(file: SavedUrl, saved: bytes) -> bytes:

@@ -1,14 +1,5 @@
 // Turns the URLs that scripts give into references to files, and those back into what the site wrote.
-import {
-  addressHere,
-  baseUrl,
-  currentUrl,
-  generatedFolder,
-  isOnDisk,
-  page,
-  rootFolder,
-  wayToRoot,
-} from "./page.js";
+import { addressHere, baseUrl, currentUrl, generatedFolder, page, rootFolder, wayToRoot } from "./page.js";
 import { isWeb, parseUrl, withoutHash } from "./patch.js";
 import { findEntry, knownEntry, likelyEntry, quotedFile } from "./table.js";
 
@@ -23,7 +14,7 @@ export function pathOf(entry, url) {
 
 export const isThisDocument = (url) => withoutHash(url.href) === withoutHash(currentUrl().href);
 // A script may also have read a file's own address, as from a computed style.
-const isInCopy = (value) => value.startsWith(rootFolder) && (isOnDisk || !page.url.startsWith(rootFolder));
+const isInCopy = (value) => value.startsWith(page.url.startsWith(rootFolder) ? generatedFolder : rootFolder);
 
 function remember(local, value) {
   if (local !== value) mapped.set(local, value);

@@ -18,6 +18,7 @@ import { installSelectors } from "./selectors.js";
 import { showSprite } from "./sprites.js";
 import { installStorage } from "./storage.js";
 import { installStyles, mapStylesOf } from "./styles.js";
+import { loadEarlyTwins, readAtOnce } from "./sync_reads.js";
 import { handOverSource, readSaved } from "./twins.js";
 import { watch } from "./watcher.js";
 import { installWorkers } from "./workers.js";
@@ -62,9 +63,10 @@ function install() {
   const addresses = { ...fileAddresses, moduleType: MODULE_TYPE, setBase, isLeaving: () => page.isLeaving };
 
   seal(COPY.isWhole);
+  loadEarlyTwins();
   if (isOnDisk) installStorage();
   installCopyFunction(standInLocation(currentUrl, moves), (url = baseUrl()) => modules.meta(url));
-  installRequests(fileAddresses.resolve, read);
+  installRequests(fileAddresses.resolve, read, readAtOnce);
   for (const part of [installElements, installMarkup, installStyles, installSelectors]) part(addresses);
   for (const part of [installNavigation, installClicks, installForms, installWorkers]) part();
   watchElements(modules);

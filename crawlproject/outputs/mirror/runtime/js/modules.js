@@ -52,17 +52,21 @@ export class Modules {
     return top;
   }
 
-  /** Gives the module's namespace. */
-  async run(module, importers = []) {
-    // In a cycle, a module does not wait for those that are waiting for it.
-    if (!importers.includes(module))
-      await (module.running ??= this.#evaluate(module, [...importers, module]));
+  /** Gives the module's namespace. Up to a top-level `await`, all runs at once. */
+  async run(module) {
+    this.#start(module);
+    await module.pending;
     return module.namespace;
   }
 
-  async #evaluate(module, importers) {
-    for (const need of module.needs) await this.run(need.module, importers);
-    await module.steps?.next();
+  /** In a cycle, a module does not wait for those that import it: they have no `pending` yet. */
+  #start(module) {
+    if (module.hasStarted || !module.steps) return;
+    module.hasStarted = true;
+    for (const need of module.needs) this.#start(need.module);
+    const awaited = module.needs.map((need) => need.module).filter((it) => it.pending && !it.hasEnded);
+    const step = () => module.steps.next();
+    module.pending = awaited.length ? Promise.all(awaited.map((it) => it.pending)).then(step) : step();
   }
 
   #fetch(url) {
@@ -99,9 +103,9 @@ export class Modules {
     const imported = module.needs.flatMap((need) => need.imports ?? []).map(([local]) => local);
     const bound = BUSY_GLOBALS.filter((name) => !imported.includes(name));
     const getters = own.map(([, local]) => `()=>${local}`);
-    const generator = `((${bound})=>async function*(){"use strict";yield[${getters}];${body}\n})(${bound})`;
+    const generator = `((${bound})=>async function*(__end){"use strict";yield[${getters}];${body}\n;__end()})(${bound})`;
     const code = `(function(){${imported.length ? "with(this)" : ""}return${generator}})\n//# sourceURL=${url}`;
-    module.steps = evaluateGlobally(code).call(module.scope)();
+    module.steps = evaluateGlobally(code).call(module.scope)(() => (module.hasEnded = true));
     const { value } = await module.steps.next();
     own.forEach(([name], index) => expose(module.namespace, name, value[index]));
     return module;

@@ -39,7 +39,7 @@ export function prepareScript(modules, script) {
       return;
     }
     modules.run(module).catch(reportError);
-    // By the next task it has run up to its first `await`, which is as long as a browser waits.
+    // A browser does not wait for a top-level `await`, but it lets a script's microtasks run before the next.
     await new Promise((resolve) => {
       const { port1, port2 } = new MessageChannel();
       port1.onmessage = resolve;

@@ -65,7 +65,7 @@ function installXhr(resolve, read, readNow) {
       this.addEventListener("loadend", () => revokeObjectURL(address), { once: true });
       send();
     };
-    if (!request.isAsync) return finish(/^GET$/i.test(request.method) && readNow?.(request.url));
+    if (!request.isAsync) return finish(/^GET$/i.test(request.method) && readNow(request.url));
     answer(read, request.method, request.url).then(finish, () => finish(null));
   });
   patchMethod(XMLHttpRequest.prototype, "abort", function (abort) {

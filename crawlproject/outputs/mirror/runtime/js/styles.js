@@ -3,6 +3,8 @@ import { rawAttribute, setRawAttribute } from "./dom.js";
 import { parseUrl, patchConstructor, patchMethod, patchProperty } from "./patch.js";
 
 const CSS_URL = /(url\(\s*|@import\s*(?=["']))(?:"([^"]*)"|'([^']*)'|([^"')\s]+))/gi;
+// A copy may be served at its site's own address, where a file's URL would pass for one that is to be mapped.
+const mappedInCss = new Set();
 const WITH_URLS = [
   "cssText",
   "background",
@@ -24,9 +26,10 @@ export function mappedCss(addresses, css, isFromPage = false) {
       code ? String.fromCodePoint(Math.min(parseInt(code, 16), 0x10ffff)) : character,
     );
     if (/^(#|data:|blob:|$)|^https?:\/\/www\.w3\.org\//i.test(value)) return token;
-    if (isFromPage && /^https?:/i.test(value)) return token;
+    if (mappedInCss.has(value) || (isFromPage && /^https?:/i.test(value))) return token;
     // A relative URL in a custom property would be resolved against the style sheet that uses it.
     const address = parseUrl(addresses.ofResource(value), location.href)?.href;
+    mappedInCss.add(address);
     return address === undefined || address === value ? token : `${opening}"${address}"`;
   });
 }

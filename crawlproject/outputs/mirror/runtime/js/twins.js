@@ -7,10 +7,9 @@ const nativeFetch = fetch.bind(self);
 const READING_FRAME = "copy-reading";
 let lastPageRead = Promise.resolve();
 
-async function fromTwin(entry) {
-  const { url, type, text, base64 } = await loadGenerated(
-    `${generatedFolder}twins/${quotedFile(entry)}.twin.js`,
-  );
+export const twinAddress = (entry) => `${generatedFolder}twins/${quotedFile(entry)}.twin.js`;
+
+export function fileInTwin({ url, type, text, base64 }) {
   if (text !== undefined) return { url, type, body: text };
   const binary = atob(base64);
   const body = new Uint8Array(binary.length);
@@ -75,7 +74,7 @@ export async function readSaved(url, isHeadOnly = false) {
     throw new TypeError(`${url.href} is not in this copy`);
   }
   if (isHeadOnly && !entry.hasTwin) return { url: url.href, type: entry.isPage ? "text/html" : "", body: "" };
-  if (entry.hasTwin) return fromTwin(entry);
+  if (entry.hasTwin) return fileInTwin(await loadGenerated(twinAddress(entry)));
   if (!isOnDisk) return fromServer(entry, url);
   if (entry.hasRuntime) return fromFrame(entry, url);
   throw new TypeError(`${url.href} can be read by scripts only through a web server`);
