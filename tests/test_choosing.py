@@ -178,3 +178,12 @@ def test_help_lists_the_arguments_that_the_manual_does(user):
         assert f"-a {argument.name}=" in out
         assert f"| `{argument.name}` |" in manual
     assert "which pages to take (default: host)" in out
+
+
+def test_a_list_resumes_with_the_scope_that_its_redirects_gave(user, serve):
+    moved = serve({"/": links("/1"), "/1": links("/2"), "/2": "2"}, host="127.0.0.2")
+    site = serve({"/": "home", "/old": redirect(moved.url)})
+    urls = listed(user, site.url, site.url + "old")
+    user.mirror(None, urls=urls, max_pages=2)
+    user.mirror(None, urls=urls)
+    assert (moved.paths, sorted(site.paths)) == (["/", "/1", "/2"], ["/", "/old"])

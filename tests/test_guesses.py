@@ -57,6 +57,7 @@ SCRIPTS = {
     "search-bundle": ('ui({bundlePath:base+"/pagefind/"})', {"/pagefind/pagefind.js"}),
     "bundled-modules": ('({"./src/a.js":function(){require("./b.js")},"./c.js":4})', set()),
     "prose": ('h("code",{children:"package.json"});n==="a.js";p.replace(x,".lean.js");"see a.js"', set()),
+    "titles": ('config={"pageTitle":"Oak.png"}', set()),
     "other-tables": ('t={1:"one",2:"two"}[n]+" of "+m;u=list[i]+".js"', set()),
 }
 

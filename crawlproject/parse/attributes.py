@@ -15,7 +15,7 @@ _REFRESH = re.compile(
     r"""\s*[\d.]+(?:\s*[;,]\s*|\s+)(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
 )
 _LOOKS_LIKE_URL = re.compile(r"\s*(?![{\[#$])\S*(?:/|\.[A-Za-z0-9]{2,5}(?:[?#\s]|$))")
-_DATA_VALUE = rf"""\s*=\s*["']?\s*(?:[\[{{]|[^\s"'<>]{{1,2000}}?\.(?:{guesses.ENDINGS})[?"'\s>])"""
+_DATA_VALUE = rf"""\s*+=\s*+["']?\s*+(?:[\[{{]|[^\s"'<>]{{1,2000}}?\.(?:{guesses.ENDINGS})[?"'\s>])"""
 # Each begins with plain text, which is many times faster to seek than a choice.
 _DATA_ATTRIBUTE = re.compile(rf"data-[\w-]{{1,100}}(?={_DATA_VALUE})", re.ASCII)
 _URL_ATTRIBUTE = re.compile(rf"-url(?={_DATA_VALUE})")

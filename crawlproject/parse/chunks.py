@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
-# The end of a table, which is indexed at once: `{1: "a"}[id]`
-_LOOKUP = re.compile(rb"""["'`{]\s*,?\s*(\})\s*\)?\s*\[\s*[\w$]+\s*\]""")
-_BUILDS_NAME = re.compile(r"""\[\s*[\w$]+\s*\][^;]{0,80}?\.(?:m?js|css|wasm)["'`?]""")
+# The end of a table that is indexed at once, shortly before a file's ending: `{1: "a"}[id] + ".js"`
+_LOOKUP = re.compile(rb"""\}\s*+\)?\s*+\[\s*+[\w$]++\s*+\](?=[^;]{0,80}?\.(?:m?js|css|wasm)["'`?])""")
 _PUBLIC_PATH = re.compile(r"""\.p\s*=\s*["']((?:https?:)?/(?:[^"'\s]*/)?)["']""")
 _REQUESTED = re.compile(r"""\.e\(\s*(?:/\*.{0,200}?\*/\s*)?"?([\w~-]+)"?\s*\)(?=\.then|[,\]])""")
 _FILE = re.compile(r"[^\s?]*\w\.(?:m?js|css|wasm)(?:\?\S*)?")
@@ -29,21 +28,19 @@ def names(text: str) -> Iterator[str]:
     >>> list(names('u = e => "js/" + ({1: "home"}[e] || e) + "." + {1: "aa", 2: "bb"}[e] + ".js"'))
     ['js/home.aa.js', 'js/2.bb.js']
     """
-    if not _BUILDS_NAME.search(text):
-        return
     source = text.encode("utf-8", "replace")
-    lookups = [it.span(1) for it in _LOOKUP.finditer(source)]
+    lookups = [(it.start(), it.start() + 1) for it in _LOOKUP.finditer(source)]
     if not lookups:
         return
     root = _parse(source)
-    public = _PUBLIC_PATH.search(text)
+    public, requested = _PUBLIC_PATH.search(text), _REQUESTED.findall(text)
     expressions = dict.fromkeys(_expression(root.descendant_for_byte_range(*span)) for span in lookups)
     for expression, variable in filter(None, expressions):
         parts = list(_parts(expression, variable, _DEEPEST))
         tables = [it for it in parts if isinstance(it, _Table)]
         required = [it.values for it in tables if not it.optional]
         keys = [key for table in tables for key in table.values]
-        for key in dict.fromkeys(keys if required else keys + _REQUESTED.findall(text)):
+        for key in dict.fromkeys(keys if required else keys + requested):
             if all(key in it for it in required) and (name := _joined(parts, key)):
                 yield public[1] + name if public and not name.startswith(("/", "http")) else name
 

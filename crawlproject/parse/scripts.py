@@ -17,11 +17,11 @@ _NAME = re.compile(r"(?:(?:https?:)?//[\w.-]+(?::\d+)?/)?(?:[\w@%~+./-]|%5[BD]|[
 _NO_FILE = re.compile(r"@|\.[^/]*\Z")  # a bundler's alias, or an ending
 # A template's leading base, and a placeholder after a name
 _OFTEN_EMPTY = re.compile(r"\A\$\{[^{}]*\}(?=/?\w)|(?<=[a-z])\{\w+\}\Z")
-_IMPORT = re.compile(r"""(?:from|import)\s*\(?\s*["'`]([\w@%~+.:/?=&,^\[\]-]{1,300})["'`]""")
+_IMPORT = re.compile(r"""(?:from|import)\s*+\(?\s*+["'`]([\w@%~+.:/?=&,^\[\]-]{1,300})["'`]""")
 _ESCAPED = re.compile(r"\\+(?:/|u002[fF]|(u0026))")
 # What stands before a string that is shown, compared or was bundled, and so is not loaded.
 _NOT_LOADED = re.compile(
-    r"""(?:(?:children|title|label|text)\\?"?\s*:\s*\[?|require(?:__)?\((?:/\*.*\*/)?|[=!]==?|\bcase)\s*\Z"""
+    r"""(?:(?:children|[Tt]itle|[Ll]abel|text)\\?"?\s*:\s*\[?|require(?:__)?\((?:/\*.*\*/)?|[=!]==?|\bcase)\s*\Z"""
 )
 _SCRIPT_TYPE = re.compile(r"|module|application/json|.*(?:java|ecma)script.*")
 

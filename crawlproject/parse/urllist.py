@@ -44,7 +44,9 @@ def parse_url_list(text: str) -> list[str]:
 
 
 def _has_content(line: str) -> bool:
-    return bool(line.strip(_DELIMITERS + _QUOTES + " \xa0\x1a")) and not line.lstrip().startswith("#")
+    return bool(line.strip(_DELIMITERS + _QUOTES + " \xa0\x1a")) and not line.lstrip().startswith(
+        ("#", "```")
+    )
 
 
 def _is_url(cell: str) -> bool:
@@ -69,12 +71,14 @@ def _is_table(lines: list[str], delimiter: str) -> bool:
     split = [(line, cells) for line, cells in rows if any(it.strip() for it in cells[1:])]
     with_urls = [(line, cells) for line, cells in rows if any(map(_is_url, cells))]
     header = [cell for line, cells in split if "://" not in line and not _is_url(cells[0]) for cell in cells]
-    if not split or delimiter == "\t" or any(_HEADING.fullmatch(it.strip()) for it in header):
-        return bool(split)
+    if not (split and with_urls):
+        return False
+    if delimiter == "\t" or any(_HEADING.fullmatch(it.strip()) for it in header):
+        return True
     if any(line.startswith('"') or "://" not in cells[0] for line, cells in with_urls if any(cells[1:])):
         return True
     has_words = any(" " in cell.strip() and "://" not in cell for _, cells in split for cell in cells[1:])
-    return bool(with_urls and (header or has_words)) and all(len(cells) > 1 for _, cells in with_urls)
+    return bool(header or has_words) and all(len(cells) > 1 for _, cells in with_urls)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
