@@ -1,17 +1,25 @@
-"""Endless sites end by themselves, and long real ones stay whole."""
+"""Endless sites end by themselves, real ones stay whole, and what is left out is named."""
 
-import calendar
 import itertools
+import random
 import re
 import secrets
+import shlex
 
 import pytest
 
+from tests import sections
+from tests.running import crawl_words, wait_for
+from tests.sections import UNLISTED, canonical, link, prose, site_of
 from tests.server import Reply, links
 
 
 def number_in(hit):
     return int(re.findall(r"-?\d+", hit.path)[-1])
+
+
+def missed(site, *parts):
+    return {path for part in parts for path in part.pages} - set(site.paths)
 
 
 def test_growing_path(user, serve):
@@ -28,27 +36,31 @@ def test_growing_paths_that_branch(user, serve):
     assert len(site.paths) <= 40
 
 
-def month_page(hit):
-    year, month = map(int, re.findall(r"\d+", hit.path)[:2])
-    steps = (divmod(year * 12 + month - 1 + step, 12) for step in (1, -1))
-    return f"<h1>{calendar.month_name[month]} {year}</h1><pre>{calendar.month(year, month)}</pre>" + "".join(
-        f'<a href="/events/{y}/{m + 1:02}">{calendar.month_name[m + 1]}</a>' for y, m in steps
-    )
+@pytest.mark.parametrize(
+    ("section", "most", "pattern"),
+    [
+        (sections.month_calendar, 300, "a/*/*"),
+        (sections.counter, 350, "*/?m=*"),
+        (sections.growing, 40, "a/shop/*"),
+        (sections.redirects, 350, "a/go?*"),
+        (sections.filters, 200, "a/?*"),
+        (lambda folder: sections.filters(folder, marked=False), 1_600, "a/?*"),
+        (sections.wiki, 70, "a/index.php?title=*&do=*"),
+    ],
+)
+def test_an_endless_section_ends_and_is_named(user, serve, section, most, pattern):
+    part = section("/a/")
+    site = serve(site_of(a=part))
+    assert f"-a follow='{site.url}{pattern}'" in user.mirror(site.url, max_pages=2000).out
+    assert len(site.paths) < most
+    assert not missed(site, part)
 
 
-def test_a_calendar_ends_and_is_named(user, serve):
-    site = serve({"/": links("/events/2026/01", "/about"), "/about": "us", "*": month_page})
-    result = user.mirror(site.url)
-    assert len(site.paths) < 200
-    assert f"  {site.url}events/*/*" in result.out.splitlines()
-
-
-def test_a_calendar_that_only_counts(user, serve):
-    site = serve(
-        {"*": lambda hit: f'<h1>{number_in(hit)}</h1><a href="?m={number_in(hit) + 1}">Next month</a>'}
-    )
-    assert "?m=*" in user.mirror(site.url + "c?m=1").out
-    assert len(site.paths) < 100
+def test_a_style_that_embeds_itself_further_down(user, serve):
+    style = Reply('@import "a/s.css"; @import "b/s.css";', type="text/css")
+    site = serve({"/": '<link rel="stylesheet" href="s.css">', "*": style})
+    user.mirror(site.url)
+    assert len(site.paths) < 10
 
 
 @pytest.mark.parametrize("form", ["{}?visit={}", "/s/{1}{0}"])
@@ -71,7 +83,7 @@ def test_a_fresh_session_id_in_every_link(user, serve, tab, form):
 def test_a_session_id_that_counts(user, serve):
     ids = itertools.count(1)
     site = serve({"*": lambda hit: "".join(f'<a href="/{it}?v={next(ids)}">{it}</a>' for it in "ab")})
-    assert "?v=*" in user.crawl("graph", site.url, DEPTH_LIMIT=0, scope="host").out
+    assert "a?*'" in user.crawl("graph", site.url, DEPTH_LIMIT=0, scope="host").out
     assert len(site.paths) < 400
 
 
@@ -86,7 +98,7 @@ def test_long_real_listings_stay_whole(user, serve):
         routes[month] = f'<a href="{following}">newer</a><a href="{month}post.html">Post</a>'
         routes[month + "post.html"] = Reply("post")
     site = serve(routes)
-    assert "trap" not in user.mirror(site.url).out
+    assert "Skipped" not in user.mirror(site.url).out
     assert len(user.files()) == 1 + 300 + 240
 
 
@@ -101,6 +113,180 @@ def test_pages_with_random_ids_are_no_trap(user, serve):
     )
     user.mirror(site.url)
     assert len(user.files()) == 31
+
+
+@pytest.mark.parametrize("spider", ["mirror", "graph"])
+def test_real_sections_stay_whole(user, serve, spider):
+    """Each chain is longer than any run of stale pages that its URLs are allowed."""
+    rng = random.Random(1)
+    parts = {
+        "shop": sections.shop("/shop/", 300, rng),
+        "app": sections.shop("/app/", 100, rng, scripted=True),
+        "marked": sections.shop("/marked/", 60, rng, mark=UNLISTED, first_sold_out=12),
+        "scans": sections.scans("/scans/", 300, rng),
+        "readings": sections.readings("/readings/", 300, rng),
+        "blog": sections.listing("/blog/", 90, rng, canonical("/blog/")),
+        "hidden": sections.listing("/hidden/", 90, rng, UNLISTED),
+    }
+    site = serve(site_of(**parts))
+    result = user.mirror(site.url) if spider == "mirror" else user.crawl(spider, site.url, DEPTH_LIMIT=0)
+    assert not {it for it in missed(site, *parts.values()) if spider == "mirror" or ".png" not in it}
+    assert "Skipped" not in result.out
+
+
+def test_links_to_items_never_open_the_sold_out_page(user, serve):
+    site = serve(site_of(shop=sections.shop("/shop/", 40, random.Random(1))))
+    user.mirror(site.url)
+    assert len(set(re.findall(rb'href="(item/[^"]*)', user.files()["shop/index.html"]))) == 40
+
+
+def test_sorted_views_of_a_directory_listing(user, serve):
+    def listing(hit):
+        folder = hit.path.partition("?")[0]
+        names = (
+            [f"{it}/" for it in "abcdefgh"] if folder == "/" else [f"{folder[1]}{it}.txt" for it in range(4)]
+        )
+        order = "D" if "O=A" in hit.path else "A"
+        rows = (f"<tr><td>{link(it, it)}<td>2020-01-02 10:00<td>{len(it)}K" for it in names)
+        heads = "".join(link(f"?C={it};O={order}", it) for it in "NMSD")
+        return f"<h1>Index of {folder}</h1>{heads}<table>" + "".join(sorted(rows, reverse=order == "D"))
+
+    site = serve({"*": lambda hit: hit.path if hit.path.endswith(".txt") else listing(hit)})
+    assert "in another order" in user.mirror(site.url).out
+    assert sum(name.endswith(".txt") for name in user.files()) == 32
+    assert sum("@" in name for name in user.files()) <= 8
+
+
+@pytest.mark.parametrize("head", ['<meta name="robots" content="noindex">', canonical("/"), UNLISTED])
+def test_marks_that_mean_nothing(user, serve, head):
+    """`noindex` alone, a canonical link on a page of its own, and any mark on a staging copy."""
+    pages = {f"/tag/{it}": head + prose(it) + link(f"/tag/{it + 1}") for it in range(40)} | {"/tag/40": "end"}
+    site = serve({"/": (head if head == UNLISTED else "") + links(*list(pages)[:20])} | pages)
+    user.mirror(site.url)
+    assert len(user.files()) == 42
+
+
+def test_another_action_in_a_marked_shape_is_tried(user, serve):
+    titles = [it * 3 for it in "abcdefghijklmnopqrst"]
+    edits, views = ([f"/w.php?title={it}&action={action}" for it in titles] for action in ("edit", "view"))
+    routes = dict.fromkeys(edits, UNLISTED) | {it: prose(it) for it in views}
+    site = serve({"/": links(*edits, "/more"), "/more": links(*views[:3])} | routes)
+    user.mirror(site.url, CONCURRENT_REQUESTS=1)
+    assert set(views[:3]) <= set(site.paths)
+
+
+def test_the_option_in_the_summary_takes_a_pattern_back_in(user, serve):
+    notes = {f"/notes/{it}": UNLISTED + prose(it) for it in range(60)}
+    site = serve(site_of(wiki=sections.wiki("/wiki/"), notes=sections.Section(list(notes), notes)))
+    out = user.mirror(site.url, CONCURRENT_REQUESTS=4).out
+    left = sorted(set(notes) - set(site.paths))
+    assert re.search(rf"  {len(left)} URLs such as {site.origin}/notes/\d+: the site marks them noindex", out)
+    assert f'href="{site.origin}{left[0]}"'.encode() in user.files()["index.html"]
+    (option,) = re.findall(r"-a follow='\S*notes\S*'", out)
+    out = user.run(*crawl_words("mirror", site.url, output="copy"), *shlex.split(option)).out
+    assert set(notes) <= set(site.paths)
+    assert "/notes/*" not in out
+    assert "do=*" in out
+
+
+def test_following_a_run_whose_pages_answer_304(user, serve):
+    part = sections.chain(sections.days("/a/", 300), lambda _: "No entries.")
+    site = serve(site_of(a=part))
+    user.mirror(site.url)
+    assert missed(site, part)
+    assert "Skipped" not in user.mirror(site.url, follow="*/a/*").out
+    assert not missed(site, part)
+
+
+@pytest.mark.parametrize("etags", [True, False])
+def test_an_update_gives_the_same_result(user, serve, etags):
+    names = "counter", "growing", "filters", "wiki", "month_calendar"
+    site = serve(site_of(**{it: getattr(sections, it)(f"/{it}/") for it in names}), etags=etags)
+    states = "SELECT url, state, reason, depth FROM pages ORDER BY url"
+    first, before = user.mirror(site.url).out, user.query(states)
+    second = user.mirror(site.url).out
+    assert user.query(states) == before
+    assert re.findall("follow=.*", second) == re.findall("follow=.*", first)
+
+
+def test_an_update_under_new_session_ids_fetches_each_page(user, serve):
+    site = serve(site_of(a=sections.sessions("/a/")))
+    user.mirror(site.url)
+    site.hits.clear()
+    user.mirror(site.url)
+    assert {it.partition("?")[0] for it in site.paths} == {"/", "/a/", "/a/one", "/a/two", "/a/three"}
+    assert len(site.paths) < 60
+
+
+def test_a_resumed_crawl_goes_on_with_its_runs(user, serve):
+    diary = sections.archive("/diary/", 200, random.Random(1))
+    site = serve(site_of(cal=sections.month_calendar("/cal/"), wiki=sections.wiki("/wiki/"), diary=diary))
+    for requests in (60, 200, 350):
+        process = user.launch(*crawl_words("mirror", site.url, output="copy"))
+        wait_for(lambda: len(site.hits) >= requests or process.poll() is not None)  # noqa: B023
+        process.kill()
+        process.communicate()
+    user.mirror(site.url)
+    assert not missed(site, diary)
+    assert sum(name.startswith("cal/") for name in user.files()) < 300
+
+
+def test_a_long_stale_run_waits_behind_real_pages(user, serve):
+    diary = sections.chain([f"/diary/{it}" for it in range(200)], prose)
+    site = serve(site_of(cal=sections.month_calendar("/cal/"), diary=diary))
+    user.mirror(site.url, max_pages=300, CONCURRENT_REQUESTS=1)
+    assert not missed(site, diary)
+
+
+def test_a_pattern_that_takes_over_is_named_with_its_deny(user, serve, other_user):
+    def maze(hit):
+        return prose(hit.path) + links(*(f"/maze/{secrets.token_hex(4)}" for _ in range(3)))
+
+    site = serve({"/": links("/maze/a", "/about.html"), "/about.html": "us", "*": maze})
+    out = user.crawl("levels", site.url, DEPTH_LIMIT=0, max_pages=1100).out
+    (option,) = re.findall("-a deny=.*", out)
+    other_user.run(*crawl_words("mirror", site.url, output="copy"), *shlex.split(option))
+    assert set(other_user.files()) == {"index.html", "about.html"}
+
+
+REAL = (
+    sections.shop,
+    sections.scans,
+    sections.readings,
+    sections.archive,
+    sections.listing,
+    lambda *args: sections.shop(*args, scripted=True, mark=canonical("/")),
+    lambda folder, *args: sections.listing(folder, *args, canonical(folder)),
+)
+ENDLESS = (
+    sections.month_calendar,
+    sections.counter,
+    sections.growing,
+    sections.sessions,
+    sections.filters,
+    sections.redirects,
+    sections.wiki,
+)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_mix_of_sections_keeps_every_real_page_and_ends(user, serve, seed):
+    rng = random.Random(seed)
+    # Numbered folders have one shape, so that real and endless sections share their allowances.
+    names = [f"part{it}" if seed % 2 else f"part{'abcdefg'[it]}" for it in rng.sample(range(7), 7)]
+    parts = {name: rng.choice(REAL)(f"/{name}/", rng.randrange(30, 200), rng) for name in names[:4]}
+    parts |= {name: rng.choice(ENDLESS)(f"/{name}/") for name in names[4:]}
+    routes = site_of(**dict(sorted(parts.items())))
+    for part in parts.values():
+        for path in rng.sample(list(part.pages), len(part.pages) // 10):
+            if isinstance(routes[path], str):
+                routes[path] += links(*rng.choice(list(parts.values())).entries)
+    site = serve(routes)
+    user.mirror(site.url, CONCURRENT_REQUESTS=rng.choice([1, 8, 64]))
+    saved = {url for (url,) in user.query("SELECT url FROM urls JOIN files USING (id)")}
+    real = {site.origin + path for part in parts.values() for path in part.pages}
+    assert not real - saved
+    assert len(site.paths) < len(real) + 1_500
 
 
 def test_traps_off(user, serve):

@@ -56,7 +56,7 @@ foreach (json_decode(file_get_contents('posts.json'), true) as $post) {
         wp_set_object_terms($id, $post['tags'], 'post_tag');
     }
     foreach ($post['comments'] as $text) {
-        wp_insert_comment(['comment_post_ID' => $id, 'comment_author' => 'A reader', 'comment_content' => $text]);
+        wp_insert_comment(['comment_post_ID' => $id, 'comment_author' => 'Ann', 'comment_content' => $text]);
     }
     echo get_permalink($id), "\\n";
 }

@@ -74,6 +74,7 @@ ARGUMENTS = (
         (),
     ),
     _switch("traps", "do not look for endless sites", default=True, field="detect_traps"),
+    Argument("follow", "PATTERN", "never take these URLs for a trap; * is anything", values.url_patterns, ()),
     _switch("force", "let an update take responses that it would hold back"),
     _switch("prune", "remove the files that the site no longer has"),
     _count("history", "keep the files that this many updates replaced", 3, least=0),

@@ -18,6 +18,7 @@ from crawlproject.engine.dispatcher import BACKLOG, Dispatcher, DispatchRules
 from crawlproject.engine.documents import AssetHosts
 from crawlproject.engine.guessing import GuessMonitor
 from crawlproject.engine.hosts import Hosts
+from crawlproject.engine.index_pages import IndexPages
 from crawlproject.engine.options import Options
 from crawlproject.engine.outages import OutageMonitor
 from crawlproject.engine.probes import Prober
@@ -33,6 +34,7 @@ from crawlproject.engine.retries import RetryPolicy
 from crawlproject.engine.robots import RobotsLoader, robot_names
 from crawlproject.engine.safeguards import Safeguards
 from crawlproject.engine.site import Site
+from crawlproject.engine.traps import TrapGuard
 from crawlproject.engine.witnesses import Witnesses
 from crawlproject.engine.workspace import Workspace
 from crawlproject.fetch.exchange import Exchange
@@ -43,7 +45,7 @@ from crawlproject.outputs.mirror.tree import Tree
 from crawlproject.parse.jobs import Context
 from crawlproject.parse.pool import Pool
 from crawlproject.policy import urls
-from crawlproject.policy.kinds import State
+from crawlproject.policy.kinds import Skip, State
 from crawlproject.store import guesses, runs
 from crawlproject.store.frontier import Frontier
 from crawlproject.store.queue import Lease, Queue
@@ -164,15 +166,20 @@ class Crawl:
         self._guesses, self._asset_hosts = GuessMonitor(control), AssetHosts(db, frontier)
         self._bytes = ByteBudget(db, options.max_bytes)
         choosers = self._guesses.review, self._bytes.review, self._asset_hosts.review
+        index_pages = IndexPages(site, frontier, self.witnesses)
         self.processor = Processor(
             Classifier(retry, options.query),
             *(control, site, hosts, outages, frontier, self.pool, self.tree),
-            [self._renderer.review, *self._safeguards.reviewers, *choosers],
+            [index_pages.review, self._renderer.review, *self._safeguards.reviewers, *choosers],
         )
+        self._traps = TrapGuard(db, frontier, options.follow) if options.detect_traps else None
+        if self._traps and self.is_update and not self.run.resumed:
+            self._traps.begin_update()
         self.recorder = Recorder(
             *(options, control, self.console, site, db, self.run.id, frontier, hosts, self.targets),
             self.dispatcher.tries,
             has_own_rules=has_own_rules,
+            traps=self._traps,
         )
         if not site.start_answered:
             self.recorder.offer_start()
@@ -199,7 +206,10 @@ class Crawl:
             self.record(attempt)
 
     def _known_outcome(self, lease: Lease) -> Outcome | None:
-        return self._safeguards.known_outcome(lease) or self._guesses.known_outcome(lease)
+        outcome = self._safeguards.known_outcome(lease) or self._guesses.known_outcome(lease)
+        if outcome is None and self._traps and not self._traps.admits(lease):
+            return Outcome(State.SKIPPED, Skip.TRAP)
+        return outcome
 
     def record(self, attempt: Attempt) -> None:
         """End an attempt that has its outcome. Doing so twice does no harm."""

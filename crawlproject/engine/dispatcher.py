@@ -15,7 +15,7 @@ from crawlproject.engine.outages import OutageMonitor
 from crawlproject.engine.robots import Robots, RobotsLoader
 from crawlproject.engine.site import Site
 from crawlproject.fetch.exchange import Exchange
-from crawlproject.policy.kinds import Role, Skip, State
+from crawlproject.policy.kinds import Skip, State
 from crawlproject.store.frontier import Frontier
 from crawlproject.store.queue import Lease, Queue
 
@@ -187,8 +187,6 @@ class Dispatcher:
             return Outcome(State.SKIPPED, Skip.ROBOTS)
         if host.passes_over(lease.id):
             return _SET_ASIDE._replace(tries=attempt.tries)
-        if not lease.roles & Role.START and self._frontier.repeated_page(lease.url):
-            return Outcome(State.SKIPPED, Skip.TRAP)
         return None
 
     def _needs_robots(self, host: Host) -> bool:

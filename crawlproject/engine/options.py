@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field, replace
-from datetime import date
 from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any, Self
@@ -69,6 +68,7 @@ class Options:
     sitemap: bool
     check_external: bool
     detect_traps: bool
+    follow: tuple[str, ...]
     priorities: Priorities
     force: bool
     prune: bool
@@ -96,7 +96,7 @@ class Options:
         scope = replace(scope, types=FileTypes(self.accept, self.reject))
         scope = scope.with_starts(self.starts[1:])
         return Config(
-            *(scope, self.query, self.priorities, bool(self.output), self.detect_traps, date.today().year),
+            *(scope, self.query, self.priorities, bool(self.output), self.detect_traps),
             runs_scripts=self.scripts == "run",
             check_links=self.preset.check_links,
         )
@@ -108,7 +108,6 @@ class Options:
             fetch_last_level=bool(self.output) or not self.preset.lists_only,
             mirror=bool(self.output),
             check_external=self.check_external,
-            detect_traps=self.detect_traps,
             logged_in=bool(self.cookies or self.logins or self.sends_credentials),
             max_redirects=self.max_redirects,
             max_url_length=self.max_url_length,
@@ -122,7 +121,7 @@ class Options:
     def selection(self) -> dict[str, object]:
         """What decides which URLs are fetched. If it changes, an unfinished crawl becomes an update."""
         plain = "start scope assets allow deny depth_limit sitemap check_external detect_traps obey_robots"
-        plain += " allow_private max_redirects max_url_length domains accept reject"
+        plain += " follow allow_private max_redirects max_url_length domains accept reject"
         admission = self.admission()
         derived: dict[str, object] = {
             "fetch_last_level": admission.fetch_last_level,

@@ -11,11 +11,13 @@ from crawlproject.engine.control import Control
 from crawlproject.engine.hosts import Hosts
 from crawlproject.engine.options import Options
 from crawlproject.engine.site import Site
+from crawlproject.engine.trap_notes import Dominance
+from crawlproject.engine.traps import TrapGuard
 from crawlproject.fetch.content import Content
 from crawlproject.outputs.mirror.targets import Targets
 from crawlproject.policy import media, signatures, urls
 from crawlproject.policy.kinds import PARSER_VERSION, Kind, Role, Skip, State
-from crawlproject.store import graph, history, likenesses, notes, renderings, runs
+from crawlproject.store import graph, history, notes, renderings, runs
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Discovery, Entry, Frontier, Ref
 
@@ -37,12 +39,14 @@ class Recorder:
         tries: dict[int, Tries],
         *,
         has_own_rules: bool,
+        traps: TrapGuard | None,
     ) -> None:
         """`targets` is given for a mirror, and `tries` holds what each URL's next attempt starts with."""
         self._options, self._control, self._console, self._site = options, control, console, site
         self._db, self._run_id, self._frontier, self._hosts = db, run_id, frontier, hosts
         self._targets, self._tries, self._has_own_rules = targets, tries, has_own_rules
         self.requests: dict[int, Request] = {}  # the links that a rule or a middleware changed
+        self._traps, self._dominance = traps, Dominance(hide_links=console.hide_links)
         self._looped: set[int] = set()
         self._count()
 
@@ -87,6 +91,8 @@ class Recorder:
             return
         self.requests.pop(attempt.lease.id, None)
         entry = self._frontier.entry(attempt.lease.id)
+        if self._traps and not (outcome.state == State.DONE and attempt.content):
+            self._traps.without_content(attempt.lease, was_requested=outcome.state != State.SKIPPED)
         match outcome.state:
             case State.DONE:
                 self._done(attempt, outcome, entry)
@@ -137,6 +143,8 @@ class Recorder:
             frontier.replay(entry.id)
         if lease.budgeted and (content or lease).media_type in media.PAGES:
             self.budget_left -= 1
+            if warning := self._dominance.warning(lease.url):
+                self._console.say(warning)
         if self._targets:
             as_predicted = not content or (
                 attempt.file == content.wanted and content.media_type == media.expected_type(entry.url)
@@ -169,7 +177,6 @@ class Recorder:
 
     def _store_refs(self, attempt: Attempt) -> None:
         parsed, followed, priorities = attempt.parsed, attempt.followed, self._site.config.priorities
-        trapped = likenesses.trapped_links(self._db, self._frontier, attempt.lease.id, parsed.page.likenesses)
         links = parsed.links
         if extra := [url for url in followed if url not in links]:
             own = urls.identity(attempt.lease.url)
@@ -179,14 +186,17 @@ class Recorder:
                 # In Scrapy a higher priority goes first, and here a lower one.
                 links[url] = links[url][0] - request.priority, links[url][1]
         refs: list[Ref] = [
-            (Kind.LINK if url not in trapped else Kind.TRAPPED, url, priority, followed[url], text)
+            (Kind.LINK, url, priority, followed[url], text)
             if url in followed
             else (Kind.UNFOLLOWED, url, None, None, text)
             for url, (priority, text) in links.items()
         ]
         for (kind, url), text in parsed.others.items():
             refs.append((kind, url, priorities.of_link(url) if kind == Kind.LISTED else None, None, text))
-        self._frontier.replace_refs(attempt.lease.id, refs)
+        if self._traps:
+            self._traps.store_refs(attempt, refs)
+        else:
+            self._frontier.replace_refs(attempt.lease.id, refs)
         for url, request in attempt.requests.items():
             target = self._frontier.find(url)
             if target and (target.state == State.QUEUED or target.id in self._frontier.ruled_late):

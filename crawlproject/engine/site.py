@@ -22,6 +22,7 @@ class Site:
         self.start_answered = resumed
         self.has_list = has_list  # of several starts, so that the crawl depends on none of them
         self.home_answered = not has_list
+        self._reconfigure(apart=frontier.apart)
         self.move_home(db.get("home") if resumed else self.config.scope.start)
         if resumed and has_list:
             self.add_starts(graph.starts(db))
@@ -48,6 +49,11 @@ class Site:
         """The scope grows by where the starts of a list redirect."""
         if (scope := self.config.scope.with_starts(starts)) is not self.config.scope:
             self._rescope(scope)
+
+    def tell_apart(self, fetched: str) -> None:
+        """This URL and its other spelling, with or without `index.html`, are two pages."""
+        self._frontier.tell_apart(fetched)
+        self._reconfigure(apart=self._frontier.apart)
 
     def set_page_encoding(self, encoding: str) -> None:
         self._reconfigure(page_encoding=encoding)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from crawlproject.console import counted, size_text
 from crawlproject.engine.options import Options
+from crawlproject.engine.trap_notes import left_out_lines
 from crawlproject.policy.kinds import REMEDIES, Skip
 from crawlproject.policy.media import is_document_url
 from crawlproject.policy.urls import path_of
@@ -12,7 +13,6 @@ from crawlproject.store import changes, counts, documents, files, graph, history
 from crawlproject.store.database import Database
 
 _TOP_PAGES = 10
-_MAX_PATTERNS = 5
 _NOTABLE = (
     Skip.ROBOTS,
     Skip.TOO_DEEP,
@@ -64,9 +64,7 @@ def _left_out(db: Database, options: Options) -> Iterator[str]:
     if options.output:
         yield from _files_left_out(db, options, skipped)
     if Skip.TRAP in skipped:
-        yield f"Skipped {counted(skipped[Skip.TRAP], 'URL')} in a trap; -a traps=off follows them."
-        if not options.preset.lists_only:
-            yield from (f"  {pattern}" for pattern in counts.trap_patterns(db)[:_MAX_PATTERNS])
+        yield from left_out_lines(db, skipped[Skip.TRAP], hide_links=options.preset.lists_only)
     if lost := counts.unreachable(db):
         has_files = options.output and files.unwanted(db)
         kept = ", whose files were kept; -a prune=yes removes them" if has_files else ""

@@ -73,6 +73,12 @@ def pattern(text: str) -> str:
         raise ValueError(f"is not a regular expression: {error}") from error
 
 
+def url_patterns(text: str) -> tuple[str, ...]:
+    if not all(it.startswith(("http://", "https://", "*")) for it in text.split()):
+        raise ValueError("is not a pattern of whole URLs, such as '*/events/*'")
+    return tuple(text.split())
+
+
 def read_text(name: str, what: str) -> str:
     """Of a file, or of standard input for "-"."""
     try:

@@ -80,7 +80,7 @@ class LinkCache:
     def _describe(self, absolute: str, kind: int) -> _Target:
         config = self.config
         url = config.query.clean(absolute)
-        key = urls.identity(url)
+        key = urls.identity(url, config.apart)
         predicted = config.predicted_file(key, kind) if config.mirror and kind in _REWRITTEN else ONLINE
         rules = config.priorities.for_host(url)
         return _Target(url, key, predicted, rules, config.priorities.found_in("url", url, rules))
@@ -102,7 +102,8 @@ class Linker:
     def __init__(self, cache: LinkCache, url: str, file: str | None, known: Mapping[str, str]) -> None:
         self._cache, self._file, self._known = cache, file, known
         self._url, self._texts = url, cache.texts
-        self.key = urls.identity(cache.config.query.clean(url))
+        self.key = urls.identity(cache.config.query.clean(url), cache.config.apart)
+        self.own_spellings: set[str] = set()  # in its references to itself
         self.links: dict[str, tuple[int, str]] = {}  # URL: its best priority, and that link's text
         self.others: dict[tuple[int, str], str] = {}  # (kind, URL): text
         self.overrides: dict[str, str] = {}  # the part of `known` that made a difference
@@ -134,6 +135,7 @@ class Linker:
             return None
         url, key, predicted, rules, matches, respelt = reference
         if key == self.key:
+            self.own_spellings.add(url)
             if self._file and self._file != predicted and kind in _REWRITTEN:
                 respelt = self._respell(path, self._file)
         elif kind == _LINK:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from crawlproject.parse.evidence import read_evidence
 from crawlproject.parse.linker import Linker, tidy
 from crawlproject.parse.markup import Markup
 from crawlproject.parse.notes import take_notes
@@ -25,7 +26,8 @@ class PageFacts:
     signature: bytes | None = None
     scripting: Scripting | None = None
     notes: LinkNotes = field(default_factory=LinkNotes)
-    likenesses: list[traps.Likeness] = field(default_factory=list)
+    other_spelling: str | None = None  # of its URL, with or without index.html, if it refers to that
+    evidence: traps.Evidence | None = None  # None where traps are not looked for
 
 
 def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Config) -> PageFacts:
@@ -35,6 +37,8 @@ def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Conf
     facts.scripting = scripting_of(url, markup, len(linker.links))
     notes = take_notes(markup, linker)
     url = config.query.clean(url)
+    if (other := urls.other_spelling(url)) in linker.own_spellings:
+        facts.other_spelling = other
     scripts = [it.text for it in markup.named("script")]
     assets = [asset for kind, asset in linker.others if kind == Kind.ASSET]
     text, references = markup.text, [*linker.links, *assets]
@@ -44,9 +48,11 @@ def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Conf
     facts.text_length = len(text.strip())
     facts.content_digest = signatures.content_digest(text, references, scripts)
     facts.signature = signatures.page_signature(url, text, references, scripts)
-    if config.detect_traps:
-        facts.likenesses = traps.likenesses(url, body, lambda: text, linker.links, assets, config.year)
     facts.score = config.priorities.of_page(url, facts.title, markup.content)
+    if config.detect_traps:
+        facts.evidence = read_evidence(
+            url, markup, linker.links, scripts, facts.robots, facts.canonical, config
+        )
     return facts
 
 

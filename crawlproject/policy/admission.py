@@ -9,7 +9,6 @@ from crawlproject.policy.logout import is_logout_url
 from crawlproject.policy.logout import says_logout as says_logout
 from crawlproject.policy.media import is_document_url, is_image_url
 from crawlproject.policy.scope import Scope
-from crawlproject.policy.traps import repeated_part
 from crawlproject.policy.urls import origin_of, site_of
 
 
@@ -29,7 +28,6 @@ class Admission:
     fetch_last_level: bool = True
     mirror: bool = False
     check_external: bool = False
-    detect_traps: bool = True
     logged_in: bool = False
     max_redirects: int = limits.REDIRECTS
     max_url_length: int = limits.URL_LENGTH
@@ -60,8 +58,6 @@ class Admission:
             if not (embedded and is_image_url(url)):
                 return Verdict(State.SKIPPED, Skip.LOGOUT, node)
         if page or related or embedded or roles & Role.SITEMAP:
-            if self.detect_traps and repeated_part(url):
-                return Verdict(State.SKIPPED, Skip.TRAP, node)
             if not roles & Role.SITEMAP and self.scope.types.rules_out(url, linked=page or related):
                 return Verdict(State.SKIPPED, Skip.TYPE, node)
             # Files go ahead of pages, since a signed link to one soon expires.

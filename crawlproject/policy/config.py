@@ -21,9 +21,9 @@ class Config:
     priorities: Priorities = Priorities()
     mirror: bool = False
     detect_traps: bool = True
-    year: int = 9999
     page_encoding: str = "utf-8"  # the start page's, which a script takes from disk unless it names its own
     runs_scripts: bool = False  # the mirror's scripts are edited to run from disk
+    apart: frozenset[str] = frozenset()  # see `urls.identity`
     check_links: bool = False
 
     def reads(self, media_type: str) -> bool:

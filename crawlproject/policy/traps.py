@@ -1,172 +1,189 @@
-"""Signs of a site that makes up URLs without end.
+"""Which links of a page that brings nothing new are followed, and for how long. See docs/traps.md."""
 
-A page yields likenesses. The store counts pages that share one, and `springs` says when they are a trap.
-"""
-
-import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from functools import lru_cache, partial
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-from crawlproject.policy.signatures import fingerprint
+from crawlproject.policy import shapes
+from crawlproject.policy.media import PAGES, expected_type
+from crawlproject.policy.novelty import Summary
 from crawlproject.policy.urls import folder_of, origin_of
 
-_MOST_REPEATS = 5
-_MOST_SEGMENTS = 100
-# A page with more is an index, and too costly to compare.
-_MOST_LINKS = 1_000
-_SEPARATOR = re.compile(r"[/?&;]|%(?:25)*(?:2F|3F|26)", re.IGNORECASE)
-_DIGIT = re.compile(r"\d")
-_NUMBER = re.compile(r"-?\d+")
-_TOKEN = r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{8,}"
-_PATH_TOKEN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d)[A-Za-z0-9]{8,}(?:-[0-9a-f]{4,12})*(?=[/)]|$)")
-_QUERY_TOKEN = re.compile(
-    rf"(?<=[?&;])([^=&;]+=)(?:{_TOKEN}|([\d.]+)|[\w%-]{{12,}}|[0-9a-f]{{6,}})(?=[&;]|$)"
-)
-_DATE_WORDS = re.compile(
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|mon|tue|wed|thu|fri|sat|sun|date|day|week|month|year)",
-    re.IGNORECASE,
-)
-_DATED = re.compile(
-    r"(?<!\d)([12]\d{3})(?:[-/_.][01]?\d(?!\d)|[01]\d[0-3]\d(?!\d)|[-/][a-z]{3})|[?&](?:y|year)=(\d{4})"
-    r"|(?<![a-z])(?:cal|calendar|month|week|date)(?![a-z])",
-    re.IGNORECASE,
-)
-_NEXT_DATE = re.compile(r"(?:next|previous) (?:day|week|month|year)")
-
-Trap = Literal["growing", "session", "counter", "calendar", "far date", "series"]
+_SEPARATOR = re.compile(r"[/?&;,+|]|%(?:25)*(?:2[BCF6]|3F|7C)", re.IGNORECASE)
+_DATE = re.compile(r"(?<!\d)[12]\d{3}(?:[-/_.][01]?\d|[01]\d[0-3]\d|[01]\d)(?!\d)|=(?:19|2[01])\d\d(?!\d)")
+_NAMED_FILE = re.compile(r"/[^/\d]+\.[a-z]+$")
+_REPEATS = 3
+_VARIED = 5
 
 
-class Likeness(NamedTuple):
-    trap: Trap
-    pattern: str  # the family of URLs, as the summary shows it
-    fingerprint: bytes
-    suspects: tuple[str, ...]  # the page's links that lead further in
+class Evidence(NamedTuple):
+    """What a parsed page tells of traps."""
+
+    summary: Summary = Summary()
+    unlisted: bool = False  # its robots directives say both noindex and nofollow
+    canonical: str = ""  # the URL that it names as its original, if that is another
+    nofollow: frozenset[str] = frozenset()  # links that stand only with rel=nofollow
+    carries_session: bool = False  # its links to different pages each hold a token
+
+
+class Cause(StrEnum):
+    """Why a URL was left out, in words that complete the summary's line. The names are stored."""
+
+    MARKED = "the site marks them noindex and nofollow, or as copies"
+    VIEW = "they show their own page again in another order"
+    SESSION = "they are saved pages under other session ids"
+    DISOWNED = "their links are nofollow, or stand on pages that the site marks"
+    GROWING = "the URL grows and brings nothing new"
+    VARIANT = "they vary a page and bring nothing new"
+    DATED = "a long run of dates brought nothing new"
+    QUERY = "a long run of queries brought nothing new"
+    PATH = "a long run of pages brought nothing new"
+    NAMED = "a long run of files brought nothing new"
+
+
+class Allowance(NamedTuple):
+    """How long a stale run may get: the links that it follows in all, and in a row."""
+
+    links: int
+    steps: int = 1_200
+    # Otherwise a page's links are followed all or none, and always if a new page links to that page.
+    is_strict: bool = False
+
+    def grant(self, links: list[str], spent: int, steps: int, *, is_first: bool) -> list[str]:
+        """Those of a page's links that are followed."""
+        if self.is_strict:
+            return sorted(links, key=lambda link: "?" in link)[: max(self.links - spent, 0)]
+        return links if is_first or (spent < self.links and steps < self.steps) else []
+
+    def defers(self, spent: int) -> bool:
+        """A short run is common on real sites, and is left in its place in the order."""
+        return spent * 4 >= self.links
+
+
+ALLOWANCES = {
+    Cause.DISOWNED: Allowance(6, is_strict=True),
+    Cause.GROWING: Allowance(12, is_strict=True),
+    Cause.VARIANT: Allowance(100),
+    Cause.DATED: Allowance(250),
+    Cause.QUERY: Allowance(2_000, steps=320),
+    Cause.PATH: Allowance(3_000),
+    Cause.NAMED: Allowance(50_000),
+}
+
+
+class Family(NamedTuple):
+    """URLs that are skipped together, for `cause`, if their first samples all show it."""
+
+    pattern: str
+    cause: Cause
 
     @property
-    def bans_pattern(self) -> bool:
-        """Whether every URL of the pattern is the same page, and not only this page's links are barren."""
-        return self.trap in ("session", "counter")
-
-    def measure(self, url: str, rank: int) -> int:
-        return url.partition("?")[0].count("/") if self.trap == "growing" else rank
-
-    def springs(self, url: str, count: int, spread: int, first: str) -> bool:
-        """`count` pages look alike. This one is `spread` steps further in than `first`, the nearest."""
-        match self.trap:
-            case "growing":
-                return spread >= 2 and url.startswith(folder_of(first))
-            case "session":
-                return count >= 4
-            case "counter":
-                return count >= 100
-            case "far date":
-                return count >= 12
-            case "calendar":
-                return count >= 1000 or min(count, spread) >= 60
-            case "series":
-                return min(count, spread) >= 2000
+    def samples(self) -> int:
+        """A shop's items differ in one place only, and its first few may all be sold out."""
+        return 8 if self.cause is Cause.MARKED and self.pattern.count("=") < 2 else 3
 
 
-def repeated_part(url: str) -> str | None:
-    """The pattern of a URL that has grown by repeating itself, else None.
+def families(url: str, referrer: str | None) -> list[Family]:
+    patterns = (
+        (shapes.shape_of(url), Cause.MARKED),
+        (shapes.ending_of(url), Cause.MARKED),
+        (shapes.view_of(url, referrer), Cause.VIEW),
+        (shapes.without_tokens(url), Cause.SESSION),
+    )
+    return [Family(pattern, cause) for pattern, cause in patterns if pattern]
 
-    >>> repeated_part("https://example.org/" + "shop/" * 6)
-    'https://example.org/*shop/*shop/*'
+
+def samples_speak_for(url: str, family: Family, samples: Sequence[str]) -> bool:
+    """Whether there are enough samples, and the URL has no word that could make it another kind of page.
+
+    So `action=view` is tried, however many pages with `action=edit` were marked. A title is no such word:
+    it is what varies most among the samples.
     """
-    origin = origin_of(url)
-    parts = _SEPARATOR.split(url[len(origin) :])
-    if len(parts) - len(set(parts)) < _MOST_REPEATS:
-        return None
+    if len(samples) < family.samples:
+        return False
+    pattern, values = shapes.split(url)
+    if family != (pattern, Cause.MARKED):
+        return True
+    sampled = [set(it) for it in zip(*(shapes.split(sample).values for sample in samples), strict=False)]
+    most = max(_VARIED, *map(len, sampled), 0)
+    return all(
+        value in seen or len(seen) >= most or not value.replace("_", "").replace("-", "").isalpha()
+        for value, seen in zip(values, sampled, strict=False)
+    )
+
+
+def is_spot_check(skipped: int) -> bool:
+    """Whether the URL that would be skipped as number `skipped` is fetched after all.
+
+    >>> list(filter(is_spot_check, range(1, 200)))
+    [7, 23, 71]
+    """
+    while skipped > 7 and skipped % 3 == 2:
+        skipped //= 3
+    return skipped == 7
+
+
+def suspicion(page: str, link: str, copied: str | None = None) -> Cause | None:
+    """Which allowance a stale page's link draws on. `copied` is the page's referrer, if it shows the same.
+
+    A file needs none, since it leads nowhere.
+
+    >>> suspicion("https://example.org/cal/2026/01", "https://example.org/cal/2026/02").name
+    'DATED'
+    """
+    start = len(origin_of(link))
+    parts = _parts(link)
+    length = len(_parts(page))
+    longer, has_grown = len(parts) > length, copied is not None and length > len(_parts(copied))
     # Map tiles and hashed folders repeat digits and single letters.
-    for part, count in Counter(parts).items():
-        if count > (_MOST_REPEATS if len(part) > 1 and not part.isdigit() else _MOST_SEGMENTS):
-            return f"{origin}/*{part}/*{part}/*"
-    return None
+    words = Counter(part for part in parts if len(part) > 1 and not part.isdigit())
+    if longer and (has_grown or max(words.values(), default=0) >= _REPEATS):
+        return Cause.GROWING
+    address, _, query = link.partition("?")
+    if not query and expected_type(link) not in PAGES:
+        return None
+    if _DATE.search(link, start):
+        return Cause.DATED
+    if query:
+        narrows = longer and page.startswith(address + "?")
+        return Cause.VARIANT if narrows or copied else Cause.QUERY
+    return Cause.NAMED if is_named_file(link) else Cause.PATH
 
 
-def session_patterns(url: str) -> Iterator[tuple[str, Trap, Callable[[str], str]]]:
-    """For each part of a URL that could be a session id: the URL without it, and how to mask it in others."""
-    origin = origin_of(url)
-    for found in _QUERY_TOKEN.finditer(url):
-        slot = re.compile(rf"(?<=[?&;]{re.escape(found[1])})[^&;]*")
-        counts = found[2] is not None and len(found[2]) < 8
-        yield slot.sub("*", url), "counter" if counts else "session", partial(slot.sub, "*")
-    if _PATH_TOKEN.search(url, len(origin)):
-        yield _mask_path_tokens(url), "session", _mask_path_tokens
+def is_named_file(url: str) -> bool:
+    """Whether a URL ends as files on a disk do, and those that a program counts out do not."""
+    return "?" not in url and _NAMED_FILE.search(url, len(origin_of(url))) is not None
 
 
-def _mask_path_tokens(url: str) -> str:
-    origin = origin_of(url)
-    return origin + _PATH_TOKEN.sub("*", url[len(origin) :])
+def _parts(url: str) -> list[str]:
+    return list(filter(None, _SEPARATOR.split(url[len(origin_of(url)) :])))
 
 
-def likenesses(
-    url: str, body: bytes, text: Callable[[], str], links: Collection[str], assets: Collection[str], year: int
-) -> list[Likeness]:
-    """`text` gives the page's words, and `year` is the current one."""
-    if len(links) > _MOST_LINKS:
-        return []
-    origin = origin_of(url)
-    found = []
-    folder = folder_of(url)
-    inward = tuple(link for link in links if link.startswith(folder) and "/" in link[len(folder) :])
-    if inward:
-        found.append(
-            Likeness("growing", folder + "*", fingerprint(origin, hashlib.sha256(body).hexdigest()), inward)
-        )
-    for pattern, trap, mask in session_patterns(url):
-        masked = {link: mask(link) for link in links}
-        suspects = tuple(link for link in links if masked[link] != link)
-        if suspects:
-            others = map(mask, assets) if "?" in url else assets
-            mark = fingerprint(pattern, text(), set(masked.values()), others)
-            found.append(Likeness(trap, pattern, mark, suspects))
-    if _DIGIT.search(url, len(origin)):
-        found += _series(url, text, links, assets, year)
-    return found
+def refused_pattern(link: str, cause: Cause, first: str) -> str:
+    """The pattern that the summary names for a link. `first` is the page that began the stale run."""
+    mark = "?" in link
+    if cause is Cause.GROWING and not mark:
+        return (folder_of(first) if link.startswith(folder_of(first)) else folder_of(link)) + "*"
+    if mark and cause in (Cause.DISOWNED, Cause.GROWING, Cause.VARIANT):
+        return shapes.broad_shape_of(link)
+    return shapes.shape_of(link)
 
 
-def _series(
-    url: str, text: Callable[[], str], links: Collection[str], assets: Collection[str], year: int
-) -> Iterator[Likeness]:
-    """Pages that differ only in their numbers and dates, and link to nothing new but more of their kind."""
-    origin = origin_of(url)
-    start = len(origin)
-    numbered = [link for link in links if link.startswith(origin) and _DIGIT.search(link, start)]
-    if not numbered:
-        return
-    dated = _DATED.search(url, start) is not None
-    shape = _dateless_url if dated else _without_digits
-    own = shape(url)
-    suspects = tuple(link for link in numbered if shape(link) == own)
-    if not suspects:
-        return
-    dated = dated or _NEXT_DATE.search(text().lower()) is not None
-    pattern = origin + _NUMBER.sub("*", url[start:])
-    words = _dateless(text()) if dated else _without_digits(text())
-    mark = fingerprint(origin, words, set(links).difference(suspects), assets)
-    yield Likeness("calendar" if dated else "series", pattern, mark, suspects)
-    years = [int(it[1] or it[2]) for it in _DATED.finditer(url, start) if it[1] or it[2]]
-    if years and not 1970 <= years[0] <= year + 5:
-        beyond = tuple(link for link in numbered if _DATED.search(link, start))
-        yield Likeness("far date", pattern, fingerprint(pattern, words), beyond)
+def as_regex(pattern: str) -> str:
+    r"""A pattern, in which `*` stands for anything, as `deny` takes it.
+
+    >>> print(as_regex("https://example.org/cal/*?day=*"))
+    ^https://example\.org/cal/.*\?day=.*$
+    """
+    return "^" + ".*".join(map(re.escape, pattern.split("*"))) + "$"
 
 
-def _without_digits(text: str) -> str:
-    # On bytes this is many times as fast.
-    return text.encode("utf-8", "replace").translate(None, b"0123456789-").decode()
-
-
-@lru_cache(maxsize=4096)
-def _dateless_url(url: str) -> str:
-    return _dateless(url)
-
-
-def _dateless(text: str) -> str:
-    """The words that are left without numbers and the calendar's own words, in any script."""
-    return "".join(filter(str.isalpha, _DATE_WORDS.sub("", text)))
+def matches_any(url: str, patterns: Iterable[str]) -> bool:
+    """
+    >>> matches_any("https://example.org/a/b?page=2", ["*?page=*"])
+    True
+    """
+    return any(fnmatchcase(url, re.sub(r"[?[]", r"[\g<0>]", pattern)) for pattern in patterns)

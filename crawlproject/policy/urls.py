@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote, unquote
@@ -18,6 +19,11 @@ _PATH_PARAMETER = re.compile(r";([^;/=]+)=[^;/]*")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 _USERINFO = re.compile(r"[^\s/]*@")
 _INDEX = "index.html"
+# These name a talk or a lesson as often as a visit.
+_AMBIGUOUS_NAME = re.compile(r"session[_-]?id", re.IGNORECASE)
+_TOKEN = re.compile(
+    r"[A-Za-z0-9]{16}|(?<![A-Za-z0-9])(?=[A-Za-z0-9]{8})[A-Za-z0-9]*\d[A-Za-z]|-[0-9a-f]{12}$"
+)
 
 
 def resolve(reference: str, base: str, codec: str = "utf-8") -> str | None:
@@ -110,8 +116,10 @@ def bare(url: str) -> str:
     return split_login(url.partition("#")[0])[0]
 
 
-def identity(url: str) -> str:
+def identity(url: str, apart: Container[str] = ()) -> str:
     """The key that all spellings of one page share.
+
+    `apart` holds the keys of index pages that have been seen to differ from their folder's page.
 
     >>> identity("https://example.org/%7eme/%c3%a9/index.html")
     'https://example.org/~me/%C3%A9/'
@@ -119,7 +127,13 @@ def identity(url: str) -> str:
     if "%" in url:
         url = _ESCAPE.sub(_normal_escape, url)
     address, mark, query = url.partition("?")
-    return address[: -len(_INDEX)] + mark + query if address.endswith("/" + _INDEX) else url
+    is_index = address.endswith("/" + _INDEX) and url not in apart
+    return address[: -len(_INDEX)] + mark + query if is_index else url
+
+
+def identities(url: str) -> tuple[str, str]:
+    """The keys that a URL may have in a store: as an index page that stands apart, and the usual one."""
+    return identity(url, apart=[_ESCAPE.sub(_normal_escape, url)]), identity(url)
 
 
 def _normal_escape(escape: re.Match[str]) -> str:
@@ -153,15 +167,23 @@ class QueryPolicy:
     def _ignored(self) -> re.Pattern[str]:
         return re.compile("|".join(map(fnmatch.translate, self.ignored)) or "(?!)", re.IGNORECASE)
 
+    def _drops(self, pair: str) -> bool:
+        name, _, value = pair.partition("=")
+        if not self._ignored.match(name):
+            return False
+        return not (value and _AMBIGUOUS_NAME.fullmatch(name)) or _TOKEN.search(value) is not None
+
     def clean(self, url: str) -> str:
         """
         >>> QueryPolicy(ignored=("utm_*",)).clean("https://example.org/?utm_source=x&p=2#top")
         'https://example.org/?p=2'
+        >>> QueryPolicy(ignored=("session_id",)).clean("https://example.org/?session_id=12&session_id=5f3a9c01")
+        'https://example.org/?session_id=12'
         """
         address, _, query = bare(url).partition("?")
         if ";" in address:
-            address = _PATH_PARAMETER.sub(lambda it: "" if self._ignored.match(it[1]) else it[0], address)
+            address = _PATH_PARAMETER.sub(lambda it: "" if self._drops(it[0][1:]) else it[0], address)
         if self.strip or not query:
             return address
-        query = "&".join(pair for pair in query.split("&") if not self._ignored.match(pair.partition("=")[0]))
+        query = "&".join(pair for pair in query.split("&") if not self._drops(pair))
         return f"{address}?{query}" if query else address

@@ -32,7 +32,3 @@ def listed(db: Database) -> int:
 
 def orphans(db: Database) -> int:
     return int(db.value("SELECT count(*) FROM nodes WHERE orphan"))
-
-
-def trap_patterns(db: Database) -> list[str]:
-    return db.column("SELECT pattern FROM traps ORDER BY length(pattern), pattern")

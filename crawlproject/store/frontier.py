@@ -4,9 +4,9 @@ from collections import Counter, deque
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
-from crawlproject.policy import traps, urls
+from crawlproject.policy import urls
 from crawlproject.policy.admission import Admission, Verdict, says_logout
-from crawlproject.policy.kinds import Kind, Role, Skip, State
+from crawlproject.policy.kinds import Kind, Role, State
 from crawlproject.store.database import Database
 
 NO_PRIORITY = 1_000_000_000  # of a URL that no link has led to
@@ -96,8 +96,8 @@ class Frontier:
         queued = database.execute("SELECT DISTINCT origin FROM urls WHERE state = 'queued'")
         self.touched: set[str] = {origin for (origin,) in queued}  # origins whose queue has changed
         self.refused: list[tuple[int, str]] = []  # id and cause of what admission made fail
+        self.apart = frozenset[str](database.get("apart") or ())  # see `urls.identity`
         self.ruled_late: list[int] = []  # fetched before any rule took a link to them
-        self.banned: dict[str, int] = dict(database.execute("SELECT * FROM traps WHERE same_as NOT NULL"))
         # By spelling: id, roles, depth, priority, tie and hops. Within a run these only get better, so
         # a discovery that does not beat them changes nothing, and most links stop here.
         self._seen: dict[str, tuple[int, int, int, int, int, int]] = {}
@@ -109,7 +109,21 @@ class Frontier:
         return entry
 
     def find(self, url: str) -> Entry | None:
-        return self._find("key = ?", urls.identity(url))
+        return self._find("key = ?", urls.identity(url, self.apart))
+
+    def fetched_as(self, url: str) -> tuple[str | None, bytes | None]:
+        """The spelling and the signature of a page, if this run has fetched it."""
+        query = "SELECT url, signature FROM urls WHERE key = ? AND state = 'done'"
+        return self._db.execute(query, (urls.identity(url, self.apart),)).fetchone() or (None, None)
+
+    def tell_apart(self, fetched: str) -> None:
+        """A URL's other spelling is another page. The row that both shared stays that of `fetched`."""
+        shared = urls.identity(fetched)
+        self.apart |= {urls.other_spelling(shared) or shared}
+        self._db.set(apart=sorted(self.apart))
+        key = urls.identity(fetched, self.apart)
+        self._db.execute("UPDATE urls SET key = ?, url = ? WHERE key = ?", (key, fetched, shared))
+        self._seen.clear()
 
     def transient_failures(self) -> list[int]:
         return self._db.column("SELECT id FROM urls WHERE state = 'failed' AND transient")
@@ -118,7 +132,7 @@ class Frontier:
         """Whether a link to this URL was taken before."""
         if seen := self._seen.get(url):
             return _is_taken(seen[1])
-        row = self._db.execute(_SEEN, (urls.identity(url),)).fetchone()
+        row = self._db.execute(_SEEN, (urls.identity(url, self.apart),)).fetchone()
         if row is None or not _is_taken(row[2]):
             return False
         if row[0] == url:  # the link is about to be offered, and need not be looked up again
@@ -180,12 +194,6 @@ class Frontier:
         if not verdict.check:
             self._rejudge(entry, entry.url, entry.discovery, verdict)
 
-    def repeated_page(self, url: str) -> int | None:
-        """The page that this URL is known to repeat under another session id."""
-        if not self.banned:
-            return None
-        return next((self.banned[it] for it, *_ in traps.session_patterns(url) if it in self.banned), None)
-
     def _find(self, condition: str, value: object) -> Entry | None:
         row = self._db.execute(_ENTRY + condition, (value,)).fetchone()
         return Entry(*row[:6], Discovery(*row[6:])) if row else None  # type: ignore[call-arg]
@@ -228,7 +236,7 @@ class Frontier:
         return targets
 
     def _offer(self, url: str, discovery: Discovery) -> int:
-        key = urls.identity(url)
+        key = urls.identity(url, self.apart)
         entry = self._find("key = ?", key)
         if entry is None:
             verdict = self._judge(url, discovery)
@@ -284,18 +292,13 @@ class Frontier:
         self._note(entry.id, url, verdict)
 
     def _judge(self, url: str, discovery: Discovery) -> Verdict:
-        verdict = self.admission.judge(url, discovery.roles, discovery.depth, discovery.hops)
-        if verdict.state == State.QUEUED and self.repeated_page(url):
-            return Verdict(State.SKIPPED, Skip.TRAP, verdict.node)
-        return verdict
+        return self.admission.judge(url, discovery.roles, discovery.depth, discovery.hops)
 
     def _note(self, url_id: int, url: str, verdict: Verdict) -> None:
         self.counts[verdict.state] += 1
         self.touched.add(urls.origin_of(url))
         if verdict.state == State.FAILED:
             self.refused.append((url_id, verdict.reason))
-        elif verdict.reason == Skip.TRAP and (pattern := traps.repeated_part(url)):
-            self._db.execute("INSERT OR IGNORE INTO traps VALUES (?, NULL)", (pattern,))
 
     def _spread(self) -> None:
         while self._to_spread:

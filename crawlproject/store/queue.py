@@ -7,9 +7,10 @@ from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
 # Assets go first, so that a saved page is soon whole and a budget never cuts them off.
+# The links of a long stale run are deferred.
 ORDERS = {
-    "bfs": ("budgeted", "rank", "priority", "tie", "id"),
-    "best": ("budgeted", "priority", "rank", "tie", "id"),
+    "bfs": ("budgeted", "deferred", "rank", "priority", "tie", "id"),
+    "best": ("budgeted", "deferred", "priority", "rank", "tie", "id"),
 }
 
 
@@ -47,8 +48,8 @@ class Queue:
     def __init__(self, database: Database, frontier: Frontier, order: str, maximum: int | None) -> None:
         self._db, self._frontier, self._max = database, frontier, maximum
         columns = ", ".join(ORDERS[order])
-        indexes = {f"queue_{order}": f"origin, {columns}"} | (
-            {f"queue_{order}_all": columns} if maximum else {}
+        indexes = {f"queue_by_{order}": f"origin, {columns}"} | (
+            {f"queue_by_{order}_all": columns} if maximum else {}
         )
         for (name,) in database.execute(
             "SELECT name FROM sqlite_master WHERE name GLOB 'queue_*'"
@@ -71,7 +72,7 @@ class Queue:
     def head(self, origin: str) -> tuple[tuple[int, ...], Lease] | None:
         """An origin's best URL, behind the key by which it compares with other origins' best."""
         row = self._db.execute(self._head, (origin,)).fetchone()
-        return (row[:5], Lease._make(row[5:])) if row else None
+        return (row[:6], Lease._make(row[6:])) if row else None
 
     def trim(self) -> None:
         """Drop the worst pages beyond `max_queue`. Assets neither count nor go."""

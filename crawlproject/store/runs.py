@@ -106,8 +106,6 @@ def forget_routes(db: Database) -> None:
         "UPDATE urls SET state = 'unreached', reason = '', roles = 0, depth = NULL, node = 0, page = 0,"
         " status = NULL, transient = 0, live = 0, in_degree = 0"
     )
-    db.execute("DELETE FROM likenesses")
-    db.execute("DELETE FROM traps")
 
 
 def close_frontier(db: Database) -> None:

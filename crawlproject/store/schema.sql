@@ -25,6 +25,7 @@ CREATE TABLE urls (
     page INTEGER NOT NULL,
     budgeted INTEGER NOT NULL,
     check_only INTEGER NOT NULL,
+    deferred INTEGER NOT NULL DEFAULT 0,    -- a long stale run led to it, so it waits behind other pages
     status INTEGER,
     transient INTEGER NOT NULL DEFAULT 0,   -- it failed in a way that may pass
     live INTEGER NOT NULL DEFAULT 0,        -- its rows in refs count in this run
@@ -120,15 +121,48 @@ CREATE TABLE moves (
     preserve INTEGER NOT NULL DEFAULT 0 -- the file that is there now goes to the history
 );
 
-CREATE TABLE likenesses (
-    fingerprint BLOB PRIMARY KEY,
-    count INTEGER NOT NULL,
-    nearest INTEGER NOT NULL,
-    first INTEGER NOT NULL
+-- Traps; see docs/traps.md. These tables last from run to run, so that an update judges as the first crawl did.
+-- For each page requested. `first` began its stale run, and is NULL if the page brought something new.
+CREATE TABLE contributions (id INTEGER PRIMARY KEY, first INTEGER, digest INTEGER, unlisted INTEGER NOT NULL);
+
+CREATE TABLE stale_digests (digest INTEGER PRIMARY KEY);
+
+-- The links that a run has followed since its last new page, which had this `rank`.
+CREATE TABLE stale_runs (
+    run TEXT NOT NULL,                  -- the shape of its first page
+    cause TEXT NOT NULL,
+    links INTEGER NOT NULL,
+    rank INTEGER NOT NULL,
+    PRIMARY KEY (run, cause)
 ) WITHOUT ROWID;
 
--- `same_as` is the page that every URL of the pattern repeats, if there is one.
-CREATE TABLE traps (pattern TEXT PRIMARY KEY, same_as INTEGER) WITHOUT ROWID;
+-- URLs that were first linked with rel=nofollow.
+CREATE TABLE nofollow (id INTEGER PRIMARY KEY);
+
+-- What the URLs of a pattern have given; store/samples.py describes the columns.
+CREATE TABLE samples (
+    pattern TEXT NOT NULL,
+    cause TEXT NOT NULL,
+    cleared INTEGER NOT NULL,
+    marked INTEGER NOT NULL,
+    doubted INTEGER NOT NULL,
+    skipped INTEGER NOT NULL,
+    first INTEGER,
+    digest INTEGER,
+    urls TEXT NOT NULL,
+    PRIMARY KEY (pattern, cause)
+) WITHOUT ROWID;
+
+CREATE TABLE refusals (
+    id INTEGER PRIMARY KEY,
+    pattern TEXT NOT NULL,              -- as the user is told
+    cause TEXT NOT NULL,
+    awaits TEXT,                        -- the pattern whose samples may yet let it in
+    source INTEGER,                     -- the stale page whose link was refused, and that page's run
+    run TEXT
+);
+CREATE INDEX refusals_awaiting ON refusals (awaits);
+CREATE INDEX refusals_in_run ON refusals (run, cause);
 
 -- The response and revisit records of the WARC file that `meta` names. See captures.py.
 CREATE TABLE captures (

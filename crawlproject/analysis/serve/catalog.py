@@ -53,7 +53,7 @@ class Catalog:
         spellings = self._urls_at(address)
         # A script may add a query to a file's name, as in search.html?q=, which the crawl never saw.
         for candidates in (spellings, [it.partition("?")[0] for it in spellings]):
-            keys = [urls.identity(it) for it in candidates]
+            keys = [key for it in candidates for key in urls.identities(it)]
             ids = [it for key in keys if (it := served.id_of(self._db, key))]
             if ids:
                 return next(filter(None, (self._answer(it, keys) for it in ids)), None)

@@ -60,4 +60,7 @@ class Relinker:
         if staged:
             os.unlink(staged.path)
         referred = [*parsed.links, *(url for _, url in parsed.others)]
-        return {urls.identity(url): self._targets.target_at(url) for url in referred}
+        return {
+            urls.identity(url, self._pool.context.config.apart): self._targets.target_at(url)
+            for url in referred
+        }

@@ -10,7 +10,7 @@ from crawlproject.policy.config import ONLINE, Config
 from crawlproject.policy.kinds import Skip, State
 from crawlproject.policy.statuses import leads_elsewhere
 from crawlproject.policy.urls import identity
-from crawlproject.store import files, graph
+from crawlproject.store import files, graph, refusals
 from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
@@ -32,7 +32,7 @@ class Targets:
             for step, _ in reversed(chain):
                 if file := files.path_of(self._db, step):
                     return f"{file}#{fragment}" if fragment else file
-        if path is None and reason == Skip.TRAP and (original := self._frontier.repeated_page(url)):
+        if path is None and reason == Skip.TRAP and (original := refusals.same_page(self._db, url)):
             path = files.path_of(self._db, original)
         return path or ONLINE
 
@@ -53,7 +53,10 @@ class Targets:
         if not as_predicted:
             finished.append(url_id)
         if finished:
-            learned = {identity(self._frontier.entry(it).url): self.target_of(it) for it in finished}
+            learned = {
+                identity(self._frontier.entry(it).url, self._frontier.apart): self.target_of(it)
+                for it in finished
+            }
             self._pool.context = replace(self._pool.context, known={**self._pool.context.known, **learned})
 
     def wrongly_linked(self, config: Config) -> Iterator[tuple[int, dict[str, str]]]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from crawlproject.policy.kinds import State
-from crawlproject.policy.urls import identity, origin_of
+from crawlproject.policy.urls import identities, identity, origin_of
 from crawlproject.store.database import Database
 
 _LAST_CHARACTER = "\U0010ffff"
@@ -24,7 +24,9 @@ class UrlRecord(NamedTuple):
 
 
 def id_of(db: Database, url: str) -> int | None:
-    url_id: int | None = db.value("SELECT id FROM urls WHERE key = ?", identity(url))
+    url_id: int | None = db.value(
+        "SELECT id FROM urls WHERE key IN (?, ?) ORDER BY length(key) DESC", *identities(url)
+    )
     return url_id
 
 
