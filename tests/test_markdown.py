@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shutil
 import zipfile
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from crawlproject.analysis.documents import SavedFile
 from crawlproject.analysis.packing.markdown.convert import Job, convert
 from crawlproject.analysis.packing.markdown.order import reading_order
 from crawlproject.analysis.packing.markdown.source import Source
+from tests.running import require
 from tests.server import PNG, Reply, redirect
 
 MENU = '<div class="left"><a href="/">Start here</a> | <a href="/guide/">The guide</a> | <a href="/about">Who we are</a></div>'
@@ -114,6 +116,25 @@ def test_a_folder_is_replaced_without_touching_the_users_files(user, manual):
     assert (docs / "notes.md").read_text() == "mine"
 
 
+def test_a_page_that_scripts_build_gives_its_content_and_its_routes(user, serve):
+    require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    app = """
+    const views = {
+      "": '<h1>Built</h1><p>Made by a script. <a href="#/use?id=wick">Use</a> <a href="/old">Plain</a>',
+      "#/use": '<h1>Using it</h1><p>Light it.<h2 id="wick">Wick</h2><img src="/a.png" alt="Lamp">',
+    };
+    const side = '<aside><h1><a href="#/">Site</a></h1><a href="#/">One</a> <a href="#/use">Two</a></aside>';
+    (onhashchange = () => document.body.innerHTML = `<main>${side}${views[location.hash.split("?")[0]] ?? views[""]}</main>`)();
+    """
+    routes = {"/": "<title>App</title><body><script src=/app.js></script>", "/app.js": app, "/a.png": PNG}
+    user.mirror(serve(routes | {"/old": redirect("/plain"), "/plain": "<h1>Plain</h1><p>Text"}).url)
+    user.run("export", "--markdown", "docs")
+    index, use = ((user.folder / "docs" / name).read_text() for name in ("index.md", "use.md"))
+    assert index.startswith("# Built\n")
+    assert index.endswith("Made by a script. [Use](use.md#wick) [Plain](plain.md)\n")
+    assert use.endswith('Light it.\n\n<a id="wick"></a>\n\n## Wick\n\n![Lamp](a.png)\n')
+
+
 def test_a_zip_is_the_mirror_without_the_crawlers_folder(user, manual):
     mirror = user.files()
     (user.copy / "notes.txt").write_text("private")
@@ -147,6 +168,7 @@ def test_a_crawl_without_a_mirror_has_nothing_to_pack(user, serve):
         ('<p><code><a href="http://example.com/">List</a></code>', "[`List`](http://example.com/)"),
         ('<img src="data:image/gif;base64,R0" data-src="http://example.com/a.png" alt="A">', "![A](http://example.com/a.png)"),
         ('<nav><a href="http://example.com/">Menu</a></nav><p>Text</p><footer><a href="http://example.com/">Edit</a></footer>', "Text"),
+        ('<aside role="none"><a href="/a">A</a> <a href="/b">B</a> <a href="/c">C</a></aside><p>Text', "Text"),
         ("<aside><p>A remark beside the text.</p></aside><p>Text", "> A remark beside the text.\n\nText"),
         ('<div class="menu"><h2>Lunch</h2><p>Soup of the day, with bread.</div><p>Text', "## Lunch\n\nSoup of the day, with bread.\n\nText"),
         ('<nav><a href="http://example.com/">All there is</a></nav>', "[All there is](http://example.com/)"),

@@ -5,6 +5,7 @@ import hashlib
 import json
 import random
 import resource
+import shutil
 import subprocess
 import sys
 import threading
@@ -21,7 +22,7 @@ from crawlproject.fetch.exchange import Exchange, HttpRequest, Wire
 from crawlproject.outputs.warc.archive import Archive
 from crawlproject.store.database import Database
 from tests.cluster import Dask
-from tests.running import crawl_words, wait_for
+from tests.running import crawl_words, require, wait_for
 from tests.server import PNG, Reply, links, redirect
 
 WARC = "site.warc.gz"
@@ -270,6 +271,20 @@ def test_workers_bring_back_the_bodies(user, serve, tmp_path):
     with Dask(tmp_path / "dask") as dask:
         user.mirror(site.url, warc=WARC, DASK_SCHEDULER=dask.add_workers("one").address, RETRY_TIMES=0)
     assert_varied(user.folder / WARC, site)
+
+
+def test_the_browsers_requests_are_recorded(user, serve):
+    require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    app = "fetch(['', 'api', 6 * 7].join('/')).then((it) => it.text()).then((text) => document.body.append(text))"
+    site = serve(
+        {
+            "/": "<body><script src=/app.js></script>",
+            "/app.js": app,
+            "/api/42": Reply("Built", type="text/plain"),
+        }
+    )
+    user.mirror(site.url, warc=WARC)
+    assert replay(user.folder / WARC, site)["/api/42"] == (200, b"Built")
 
 
 def test_both_spellings_of_a_linked_index_page_replay(user, serve):

@@ -88,9 +88,8 @@ class RecordWriter:
         moment = datetime.fromtimestamp(started, UTC) if started else datetime.now(UTC)
         date = moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
         common = [("WARC-Target-URI", urls.bare(request.url)), ("WARC-Date", date), *self._info]
-        record_id = self._write(
-            "request", [*common, ("WARC-Payload-Digest", EMPTY_DIGEST)], messages.request_head(request, self._private)
-        )
+        head = messages.request_head(request, self._private)
+        record_id = self._write("request", [*common, ("WARC-Payload-Digest", EMPTY_DIGEST)], head)
         return [*common, ("WARC-Concurrent-To", record_id)]
 
     def _capture(self, kind: str, headers: Headers, exchange: Exchange | None, body: Body = b"") -> Capture:

@@ -34,6 +34,9 @@ _WRAPPER_DEPTH = 3
 
 def simplify(root: Element) -> None:
     root.strip_tags(f"{VERBATIM}, pre pre")  # only our own elements may go unescaped
+    for raised in root.select("sup, sub"):
+        if raised.select_one("pre, p, table") is not None:
+            raised.tag = "div"
     classes = ClassIndex(root)
     for badge in classes.select(_BADGE_CLASSES):
         if isinstance(following := badge.next_sibling, Element) and following.tag == "pre":
@@ -47,6 +50,7 @@ def simplify(root: Element) -> None:
     for labels in {it.parent for it in root.select("label[for]")}:
         if isinstance(labels, Element):
             _radio_tabs(labels)
+    root.remove("button[role=tab]")
     for note in classes.select(_NOTE_CLASSES, "aside"):
         if note.tag in ("div", "aside") and "footnote" not in (note.attr("class") or ""):
             note.tag = "blockquote"

@@ -12,6 +12,7 @@ from crawlproject.analysis.documents import SavedFile
 from crawlproject.analysis.packing.markdown.content import template_of
 from crawlproject.analysis.packing.markdown.convert import Converted, Job, Target, convert
 from crawlproject.analysis.packing.markdown.order import reading_order
+from crawlproject.analysis.packing.markdown.rendered import rendered_sources
 from crawlproject.analysis.packing.markdown.source import Source, body_of, survey
 from crawlproject.analysis.stored import StoredCrawl
 from crawlproject.errors import UserError
@@ -34,12 +35,20 @@ class Book:
             raise UserError("the mirror holds no pages")
         self._size = sum(it.size for it in pages)
         self._sources = [
-            Source(it.url, SavedFile(it.path, it.content_type, it.media_type, it.encoding)) for it in pages
+            source
+            for it in pages
+            for source in rendered_sources(
+                crawl, it.id, Source(it.url, SavedFile(it.path, it.content_type, it.media_type, it.encoding))
+            )
         ]
         others = [it for it in files if it.media_type not in media.PAGES]
-        page_names = _unique_names([it.path for it in pages], [it.path for it in others], one_file)
+        page_names = _unique_names(
+            [it.file.path for it in self._sources], [it.path for it in others], one_file
+        )
         # Pages come first, so that a page's number is also its number as a target.
-        self._targets = [Target(it.url, name, it.path) for it, name in zip(pages, page_names, strict=True)]
+        self._targets = [
+            Target(it.url, name, it.file.path) for it, name in zip(self._sources, page_names, strict=True)
+        ]
         self._targets += [Target(it.url, "", it.path) for it in others]
         self._numbers = {target.path: number for number, target in enumerate(self._targets)}
         self._links: list[array[int]] = []
@@ -92,7 +101,7 @@ class Book:
 def _unique_names(pages: list[str], others: list[str], one_file: bool) -> list[str]:
     """A file name for each page, or an anchor if they share one file."""
     folders = {path[: slash.start()] for path in pages + others for slash in re.finditer("/", path)}
-    taken = set() if one_file else set(map(names.folded, [*others, *folders]))
+    taken = set() if one_file else set(map(names.folded, folders))
     chosen = []
     for path in pages:
         stem = posixpath.splitext(path)[0]

@@ -53,7 +53,7 @@ def template_of(bodies: Iterable[Element]) -> frozenset[str] | None:
 
 def main_content(body: Element, template: frozenset[str] | None) -> Element:
     """The page's own word counts first. Without one, all is content that is not known to be a menu."""
-    landmarks = [it for it in body.select("main, [role=main]") if it.attr("hidden") is None]
+    landmarks = [it for it in body.select("main:not([role]), [role=main]") if it.attr("hidden") is None]
     root = next((it for it in landmarks if it.text.strip() or it.select_one("img")), body)
     if root == body and template:
         repeated = [block for block, text in _linking_blocks(body) if text in template]
@@ -85,9 +85,11 @@ def _is_folded_content(element: Element) -> bool:
 
 def _menus(root: Element, classes: ClassIndex, *, is_whole_page: bool) -> Iterator[Element]:
     yield from classes.select(_CERTAIN_MENU_CLASSES)
+    titles = len(root.select("h1"))
     suspects = classes.select(_MENU_CLASSES, "nav", "footer", "aside", "form", "[role]")
     for element in suspects + (root.select(f"header, {_MENU_IDS}") if is_whole_page else []):
-        if _is_menu(element, is_whole_page):
+        holds_the_title = titles > 0 and len(element.select("h1")) == titles
+        if _is_menu(element, is_whole_page, holds_the_title):
             yield element
     for element in classes.select(_CONTENTS_CLASSES):
         targets = [link.attr("href") or "" for link in element.iter_elements("a")]
@@ -95,14 +97,15 @@ def _menus(root: Element, classes: ClassIndex, *, is_whole_page: bool) -> Iterat
             yield element
 
 
-def _is_menu(element: Element, is_whole_page: bool) -> bool:
+def _is_menu(element: Element, is_whole_page: bool, holds_the_title: bool) -> bool:
     role, has_links = element.attr("role"), element.select_one("a[href]") is not None
+    role = None if role in ("none", "presentation", "complementary") else role
     if role and role not in _MENU_ROLES:
         return False
     if element.tag == "header" or element.attr("id") == "header":
         # An article's header holds its title and byline; the site's holds a menu or a link home.
         return has_links and element.closest("article, section") is None
-    if element.select_one("h1, pre") is not None or element.closest("pre, code, p, blockquote") is not None:
+    if holds_the_title or element.select_one("pre") or element.closest("pre, code, p, blockquote"):
         return False
     if element.tag == "nav" or role or (is_whole_page and _is_page_footer(element)):
         return True

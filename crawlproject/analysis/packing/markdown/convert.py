@@ -86,7 +86,7 @@ class _Page:
                 else None
             )
             twin = image.closest("noscript")
-            if target and not target.name and not self._one_file:
+            if target and not (target.name or self._one_file or target.path.lower().endswith(".md")):
                 self._images.add(target.path)
                 reference = names.relative_reference(self._job.name, target.path)
             elif target:
@@ -108,10 +108,12 @@ class _Page:
         rewritten: dict[str, str | None] = {}
         for link in content.select("a[href]"):
             reference, attributes = link.attr("href") or "", link.attrs
+            if reference.startswith("#") and _is_permalink(link, reference[1:]):
+                del attributes["href"]
+                continue
             if reference not in rewritten:
                 rewritten[reference] = self._destination(reference)
-            destination = rewritten[reference]
-            if destination is None or (reference.startswith("#") and _is_permalink(link, reference[1:])):
+            if (destination := rewritten[reference]) is None:
                 del attributes["href"]
             else:
                 attributes["href"] = destination

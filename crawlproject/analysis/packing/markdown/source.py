@@ -28,8 +28,11 @@ _REDIRECT_WORDS = 30
 class Source(NamedTuple):
     url: str
     file: SavedFile
+    html: str | None = None  # stands in for the file if scripts build the page
 
     def parse(self, root: str) -> Element:
+        if self.html is not None:
+            return parse_page(self.html)
         try:
             with open(on_disk(root, self.file.path), "rb") as file:
                 body = file.read()
@@ -42,9 +45,7 @@ class Source(NamedTuple):
             text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
         if not text.isascii():
             text = text.encode(errors="replace").decode()
-        page = turbohtml.parse(text, positions=False, allow_declarative_shadow_roots=False).select_one("html")
-        assert page is not None
-        return page
+        return parse_page(text)
 
     def locate(self, reference: str) -> str:
         """What a reference without its fragment names: a file of the mirror, or a URL."""
@@ -67,6 +68,12 @@ def _locate(folder: str, reference: str) -> str:
         return reference
     path = unquote(reference.partition("?")[0])
     return path and posixpath.normpath(posixpath.join(folder, path))
+
+
+def parse_page(html: str) -> Element:
+    page = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False).select_one("html")
+    assert page is not None
+    return page
 
 
 def body_of(page: Element) -> Element:
