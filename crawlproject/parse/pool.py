@@ -1,17 +1,17 @@
-"""Runs a crawl's parse jobs, at first in this process and then in workers."""
+"""Runs a crawl's parse jobs, in workers on the other cores and, when those are behind, in this process."""
 
 from collections.abc import Callable
 from typing import TypeVar
 
 from crawlproject.parse import jobs
 from crawlproject.parse.jobs import Context
-from crawlproject.parse.processes import START_WEIGHT, Processes
+from crawlproject.parse.processes import START_WEIGHT, Processes, usable_cores
 from crawlproject.parse.processes import WorkerLostError as WorkerLostError
 from crawlproject.policy import limits
 
 # A small crawl needs no worker. A larger one goes on parsing here while the first worker starts.
 _WARM_UP_WEIGHT = START_WEIGHT // 3
-_INLINE_WEIGHT = START_WEIGHT * 2
+# A larger one could take this process long, or too much memory.
 _INLINE_DOCUMENT_BYTES = 100_000
 _JOB_WEIGHT = 2_000  # what an empty document costs
 
@@ -23,14 +23,14 @@ class Pool:
     def __init__(self, context: Context) -> None:
         self.context = context
         self._done_inline = 0
-        self._processes = Processes(jobs.__name__, limits.PARSE_SECONDS)
+        self._processes = Processes(jobs.__name__, limits.PARSE_SECONDS, max(usable_cores() - 1, 1))
 
     async def run(
         self, function: Callable[[Context, Argument], Result], argument: Argument, size: int
     ) -> Result:
         """`size` is the job's weight in bytes."""
         processes, weight = self._processes, size + _JOB_WEIGHT
-        if size <= _INLINE_DOCUMENT_BYTES and self._done_inline < _INLINE_WEIGHT and not processes.is_ready:
+        if size <= _INLINE_DOCUMENT_BYTES and (not processes.is_ready or processes.is_behind):
             self._done_inline += weight
             if self._done_inline > _WARM_UP_WEIGHT:
                 processes.warm_up()

@@ -19,6 +19,8 @@ from crawlproject.parse.worker import HEADER
 
 # A worker takes as long to start as parsing this many bytes does.
 START_WEIGHT = 1_500_000
+# A crawl pauses when it has not many more responses than this waiting.
+_MANY_JOBS = 40
 # With room for many documents on the way, neither process waits while the other is busy.
 _CHANNEL_BYTES = 4 << 20
 
@@ -52,6 +54,11 @@ class Processes:
     @property
     def is_ready(self) -> bool:
         return any(worker.is_ready for worker in self._workers)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether there are as many workers as there may be, and all have much ahead of them."""
+        return len(self._workers) == self._size and all(worker.is_behind for worker in self._workers)
 
     def warm_up(self) -> None:
         if not self._workers:
@@ -89,7 +96,7 @@ class Processes:
 
     def _assign(self, job: _Job) -> None:
         worker = min(self._workers, key=lambda it: it.load, default=None)
-        if worker is None or (worker.load > START_WEIGHT and len(self._workers) < self._size):
+        if worker is None or (worker.is_behind and len(self._workers) < self._size):
             try:
                 self._workers.append(worker := _Worker(self))
             except UserError as error:
@@ -113,6 +120,10 @@ class _Worker(asyncio.Protocol):
         self._channel, self.process = _start(pool.module)
         self._connecting = self._loop.create_task(self._connect())
         self._watch(None)
+
+    @property
+    def is_behind(self) -> bool:
+        return self.load > START_WEIGHT or len(self.jobs) >= _MANY_JOBS
 
     def take(self, job: _Job) -> None:
         """The jobs of one turn of the event loop go together, since each write wakes the worker."""
