@@ -2,6 +2,8 @@
 
 import difflib
 import pkgutil
+import sys
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.metadata import entry_points
 
@@ -18,7 +20,7 @@ def answer_without_command(words: list[str]) -> int | None:
     if name in known:
         return None
     if name == "help":
-        _list_commands()
+        console.write(sys.stdout, "\n".join(_listing()))
         return 0
     if name in entry_points(group=_SCRAPYS).names:
         return None
@@ -35,11 +37,11 @@ def _commands_in(package: str) -> list[str]:
     return [it.name for it in pkgutil.iter_modules(import_module(package).__path__)]
 
 
-def _list_commands() -> None:
+def _listing() -> Iterator[str]:
     ours = _commands_in(_OURS)
-    print(f"crawlproject {__version__}\n\nUsage:\n  {command('<command> [options] [args]')}")
-    print(f"  {command('crawl mirror -a start=URL')}\n\nCommands:")
+    yield f"crawlproject {__version__}\n\nUsage:\n  {command('<command> [options] [args]')}"
+    yield f"  {command('crawl mirror -a start=URL')}\n\nCommands:"
     for name in ours:
-        print(f"  {name:<11}{import_module(f'{_OURS}.{name}').Command().short_desc()}")
-    print(f"\nScrapy's own: {', '.join(it for it in _commands_in(_SCRAPYS) if it not in ours)}")
-    print(f"\n{command('<command> -h')} describes a command.")
+        yield f"  {name:<11}{import_module(f'{_OURS}.{name}').Command().short_desc()}"
+    yield f"\nScrapy's own: {', '.join(it for it in _commands_in(_SCRAPYS) if it not in ours)}"
+    yield f"\n{command('<command> -h')} describes a command.\n"

@@ -13,6 +13,7 @@ def test_the_version_and_the_commands_are_shown(user):
     assert user.run("--version").out == f"crawlproject {__version__}\n"
     listing = user.run("-h").out
     assert "  linkcheck  Check" in listing and "-m crawlproject crawl mirror -a start=URL" in listing
+    assert "leave the scope (default: check)" in " ".join(user.run("linkcheck", "-h").out.split())
     assert "did you mean 'verify'?" in user.run("verfy", status=2).err
 
 

@@ -84,9 +84,16 @@ def test_a_mirror_gives_the_same_rows_as_csv(serve, user):
 
 def test_a_refusal_of_robots_is_listed_apart_and_does_not_fail(serve, user):
     other = serve({f"/{status}": Reply(status=status) for status in (403, 429, 999)})
-    site = serve({"/": links("/cdn-cgi/l/email-protection#a1", *(other.origin + it for it in other.routes))})
+    closed = serve({"/robots.txt": Reply(status=500)})
+    site = serve(
+        {
+            "/": links(
+                "/cdn-cgi/l/email-protection#a1", closed.url, *(other.origin + it for it in other.routes)
+            )
+        }
+    )
     out = user.run("linkcheck", site.url, "-s", "RETRY_ENABLED=False").out
-    assert out.count("not checkable: ") == 4 and out.endswith("no broken links; 4 not checkable.\n")
+    assert out.count("not checkable: ") == 5 and out.endswith("no broken links; 5 not checkable.\n")
     site.routes |= {"/": links("/private"), "/private": Reply(status=403)}
     assert "broken: " in user.run("linkcheck", site.url, status=1).out
 
@@ -156,6 +163,23 @@ def test_the_routes_of_an_app_that_scripts_build_are_not_checkable(serve, user):
     site = serve({"*": "<div id=app></div>" + links("/inbox")})
     found = rows_of(user.run("linkcheck", site.url, "--json"), site)
     assert found == {"/inbox": ("not checkable", "link", 200)}
+
+
+def test_a_rendered_page_has_the_anchors_that_its_scripts_make(serve, user, browser):
+    script = "<p>Text<script>document.body.insertAdjacentHTML('beforeend', '<h2 id=made>Made</h2>')</script>"
+    site = serve({"/": links("/a#made", "/a#not"), "/a": ARTICLE + script})
+    assert list(rows_of(user.run("linkcheck", site.url, "--json", "-a", "render=all", status=1), site)) == [
+        "/a#not"
+    ]
+
+
+def test_a_list_of_pages_is_checked_without_crawling_on(serve, user):
+    site = serve({"/": links("/a", "/gone", "#no") + "<img src=/no.png>", "/a": links("/beyond")})
+    (user.folder / "pages.txt").write_text(site.url)
+    found = rows_of(
+        user.run("linkcheck", "-a", "urls=pages.txt", "-a", "scope=page", "--json", status=1), site
+    )
+    assert sorted(found) == ["/#no", "/gone", "/no.png"]
 
 
 def test_the_probe_obeys_robots_txt(serve, user):

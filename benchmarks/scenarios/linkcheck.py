@@ -56,7 +56,10 @@ def _compare(bench: Bench, site: Site, serving: nginx.Serving, server: nginx.Ser
         Target.at_least(1, "Times as fast as lychee", runs[LYCHEE].seconds / runs[OURS].seconds),
         Target.at_most(0, "Found only by lychee" + (f", such as {missed[0]}" if missed else ""), len(missed)),
     ]
-    note = f"lychee does not crawl, so it is given the {len(pages):,} pages. Both leave other sites out."
+    note = (
+        f"lychee does not crawl, so it is given the {len(pages):,} pages, which version 0.23 reads one at a"
+        " time. Its limits for a host are lifted. Both leave other sites out."
+    )
     return Table(f"{site.title} {serving}", rows, targets, note)
 
 

@@ -80,7 +80,7 @@ def check_links(crawl: StoredCrawl) -> LinkCheck:
     chains = list(faults.redirect_chains(db))
     found = {}
     for it in faults.failures(db):
-        verdict = judge_failure(it.url, it.status, is_external=site_of(it.url) != home)
+        verdict = judge_failure(it.url, it.status, it.reason, is_external=site_of(it.url) != home)
         found[it.id] = Fault(it.url, it.reason, [], verdict, it.status)
     for url_id, url, status, verdict, cause in soft_404s(crawl, chains):
         found[url_id] = Fault(url, cause, [], verdict, status)

@@ -29,12 +29,6 @@ class SavedMarkup(Markup):
     new_base: str | None = None
 
     @property
-    def anchors(self) -> set[str]:
-        """What a `#fragment` can name here."""
-        ids = {element.attr("id") or "" for element in self.tree.select("[id]")}
-        return ids | {element.attr("name") or "" for element in self.tree.select("a[name]")}
-
-    @property
     def frames(self) -> list[str]:
         """These count as links, yet a browser loads them with the page."""
         return [it.attr("src") or "" for it in self.tree.iter_elements(["frame", "iframe"])]

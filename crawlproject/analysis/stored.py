@@ -4,6 +4,7 @@ from pathlib import Path
 
 from crawlproject.errors import UserError
 from crawlproject.policy.urls import QueryPolicy
+from crawlproject.store import queries
 from crawlproject.store.database import Database
 from crawlproject.store.location import find_database
 
@@ -14,7 +15,7 @@ class StoredCrawl:
     def __init__(self, named: str | None) -> None:
         """`named` is a mirror folder, a database, or None for the last crawl made from this folder."""
         self.db = db = Database(find_database(named))
-        db.execute("BEGIN")
+        queries.hold_snapshot(db)
         self.start: str = db.get("start")
         if self.start is None:
             db.close()
@@ -42,7 +43,7 @@ class StoredCrawl:
 
     def let_go(self) -> None:
         """From now on each query sees the latest commit. A held moment makes a running crawl's log grow."""
-        self.db.execute("COMMIT")
+        queries.release_snapshot(self.db)
 
     def close(self) -> None:
         self.db.close()

@@ -15,6 +15,7 @@ from crawlproject.store.queries import lookup
 from crawlproject.store.queries.lookup import UrlRecord
 
 _NEIGHBOURS = 5
+_LEFT_OUT = (State.SKIPPED, State.CHECKED)
 _LONGEST_TEXT = 80
 _LINKS = (Kind.LINK, Kind.TRAPPED, Kind.UNFOLLOWED)
 _KINDS = {
@@ -85,7 +86,9 @@ def _facts(crawl: StoredCrawl, record: UrlRecord) -> Iterator[tuple[str, object]
     for url_id, _ in graph.redirect_chain(db, record.id):
         end = lookup.record(db, url_id)
         yield "Redirects to", f"{end.url} - {_state(crawl, end)}"
-    if end.state in (State.SKIPPED, State.CHECKED):
+    if end.roles and not end.roles & ~(Role.NAMED | Role.RELATED) and end.state in _LEFT_OUT:
+        yield "Include with", "an <a> link to it, or -a start=; only <link> elements name it"
+    elif end.state in _LEFT_OUT:
         yield "Include with", remedy(crawl, end.url, end.reason, end.depth)
     yield "Title", end.title or None
     if end.media_type:
@@ -104,7 +107,7 @@ def _state(crawl: StoredCrawl, record: UrlRecord) -> str:
     words = _STATES.get(record.state, str(record.state))
     if record.state == State.DONE and files.path_of(crawl.db, record.id):
         words = "saved"
-    if record.reason:
+    if record.reason and (record.state != State.CHECKED or record.roles & (Role.LINKED | Role.ASSET)):
         words += f": {record.reason}"
     if record.status and str(record.status) not in record.reason:
         words += f" ({record.status})"

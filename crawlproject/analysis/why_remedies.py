@@ -9,7 +9,7 @@ from crawlproject.policy.scope import Scope
 
 _ADVICE = REMEDIES | {
     Skip.LOGOUT: "a crawl without cookies or a login, since it may end the session",
-    Skip.UNFOLLOWED: "an <a> link to it that a rule of the spider takes",
+    Skip.UNFOLLOWED: "a link to it that a rule of the spider takes",
     Skip.IGNORED: "a change to the middleware that dropped it",
 }
 _OF_PLACE = (Skip.DENIED, Skip.SCOPE, Skip.NOT_ALLOWED, Skip.TOO_DEEP)

@@ -32,12 +32,14 @@ class _Help(argparse.Action):
         spiders = {
             name: it for name in sorted(loader.list()) if issubclass(it := loader.load(name), SiteSpider)
         }
-        named = next((spiders[word] for word in sys.argv if word in spiders), None)
-        print(f"{parser.format_help()}\nSpiders\n=======")
+        # A command may bear its spider's name, and Scrapy has taken the command out of `argv`.
+        words = [*sys.argv, *(parser.usage or "").split()]
+        named = next((spiders[word] for word in words if word in spiders), None)
+        lines = [f"{parser.format_help()}\nSpiders\n======="]
         for name, spider in spiders.items():
-            print(f"  {name:<10}{(spider.__doc__ or '').strip().partition(chr(10))[0]}")
-        print(f"\nArguments\n=========\n{help_text(asdict(named.preset) if named else {})}")
-        print("\nThe depth is a setting: -s DEPTH_LIMIT=3")
+            lines.append(f"  {name:<11}{(spider.__doc__ or '').strip().partition(chr(10))[0]}")
+        lines.append(f"\nArguments\n=========\n{help_text(asdict(named.preset) if named else {})}")
+        console.write(sys.stdout, "\n".join([*lines, "", "The depth is a setting: -s DEPTH_LIMIT=3", ""]))
         parser.exit()
 
 

@@ -63,7 +63,7 @@ ARGUMENTS = (
     Argument("max_rate", "1MB", "download at most this many bytes a second", values.rate),
     _count("max_queue", "let at most this many pages wait"),
     _switch("sitemap", "also take what the sitemaps list"),
-    _choice("external", "check|off", "check the links that leave the scope", "off"),
+    _choice("external", "check|off", "check the links that leave the scope"),
     _choice("render", "auto|all|off", "which pages to open in a browser", "auto"),
     _choice("scripts", "run|keep|off", "make saved scripts run from disk, leave them, or drop them", "run"),
     Argument(

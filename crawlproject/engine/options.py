@@ -39,7 +39,8 @@ class Preset:
     web_budget: int | None = None  # max_pages where the scope is the whole web
     lists_only: bool = False  # the last level is not fetched, and the terminal shows no links
     shows_graph: bool = False
-    check_links: bool = False  # also assets, anchors and other sites, with a verdict in place of progress
+    external: str = "off"
+    check_links: bool = False  # also assets and anchors, with a verdict in place of progress
 
 
 @dataclass(frozen=True)
@@ -181,7 +182,7 @@ def read_options(
     output = chosen["output"] or (Path("mirror", location.host_name(start)) if preset.mirror else None)
     default_db = location.database_of(output) if output else location.default_database(spider, start)
     scope = chosen["scope"] or preset.scope
-    check_external = chosen.pop("external") == "check" or (preset.check_links and "external" not in given)
+    check_external = (chosen.pop("external") or preset.external) == "check"
     derived: dict[str, Any] = {
         "query": query,
         "output": output,

@@ -10,6 +10,7 @@ _REFUSALS = frozenset({401, 403, 406, 407, 451, 503, 999})
 _INCONCLUSIVE = frozenset({405, 429})  # from any site
 # Cloudflare's own paths. A script turns /cdn-cgi/l/email-protection into a mailto: link.
 _PROXY_PATH = "/cdn-cgi/"
+_STATUS = re.compile(r"\bHTTP (?:429|5\d\d)\b")
 _SCHEME = re.compile(r"([a-z]{3,7}):")
 
 
@@ -19,13 +20,18 @@ class Verdict(StrEnum):
     NOT_CHECKABLE = "not checkable"
 
 
-def judge_failure(url: str, status: int | None, *, is_external: bool) -> Verdict:
+def judge_failure(url: str, status: int | None, cause: str, *, is_external: bool) -> Verdict:
     """
-    >>> [str(judge_failure("https://example.org/", 403, is_external=it)) for it in (True, False)]
+    >>> [str(judge_failure("https://example.org/", 403, "", is_external=it)) for it in (True, False)]
     ['not checkable', 'broken']
+    >>> str(judge_failure("https://example.org/", None, "its robots.txt answers HTTP 500", is_external=True))
+    'not checkable'
     """
     refused = status in _INCONCLUSIVE or (is_external and status in _REFUSALS)
-    return Verdict.NOT_CHECKABLE if refused or path_of(url).startswith(_PROXY_PATH) else Verdict.BROKEN
+    # A status in the cause alone is that of another response, after which the host was left alone.
+    unrequested = status is None and _STATUS.search(cause)
+    is_of_proxy = path_of(url).startswith(_PROXY_PATH)
+    return Verdict.NOT_CHECKABLE if refused or unrequested or is_of_proxy else Verdict.BROKEN
 
 
 def is_malformed(reference: str) -> bool:

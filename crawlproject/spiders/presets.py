@@ -26,7 +26,7 @@ class GraphSpider(SiteSpider):
 
 
 class LinkCheckSpider(SiteSpider):
-    """Whether a site's links, assets and anchors hold. The `linkcheck` command runs it."""
+    """Whether a site's links, assets and anchors hold."""
 
     name = "linkcheck"
-    preset = Preset(scope="host", depth_limit=0, check_links=True)
+    preset = Preset(scope="host", depth_limit=0, external="check", check_links=True)

@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 from crawlproject.analysis.documents import SavedDocument, SavedFile
 from crawlproject.errors import LimitError
 from crawlproject.files import on_disk
+from crawlproject.parse.notes import anchors_in
 from crawlproject.policy import media, urls
 from crawlproject.policy.kinds import Kind
 
@@ -65,7 +66,7 @@ def _follow(root: str, file: SavedFile, findings: Findings, with_anchors: bool) 
         for frame in document.markup.frames:
             visit(frame, Kind.ASSET, "")
         if with_anchors and file.media_type in media.PAGES:
-            findings.anchors[source] = document.markup.anchors
+            findings.anchors[source] = anchors_in(document.markup.tree)
     findings.dangling += [(source, target) for target in dangling]
     findings.loads += [(source, url) for url in loads]
 

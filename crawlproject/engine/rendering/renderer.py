@@ -162,6 +162,7 @@ class Renderer:
             found |= findings.add_files(parsed, shown, rendering)
         if rendering.html is None:
             return found
+        parsed.page.notes = parsed.page.notes._replace(anchors=shown.page.notes.anchors)
         if is_built := findings.is_built(parsed.page, shown.page) or is_built:
             shown.page.scripting = parsed.page.scripting
             parsed.page = shown.page

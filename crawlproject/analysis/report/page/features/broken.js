@@ -132,7 +132,7 @@ class BrokenLinks {
         "div.apart",
         {},
         make("h3", {}, "Not checkable"),
-        note("These turn robots away, and may well work in a browser."),
+        note("These turn crawlers away or answer every URL alike, and may well work in a browser."),
         groupedList(unknown, by, 0),
       ),
     );
