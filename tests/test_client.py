@@ -485,6 +485,24 @@ def test_a_file_that_has_changed_is_never_spliced(serve, spool, ignores_if_range
     assert content_of(fetch(site.url + "big.zip", **spool).spooled) == changed
 
 
+def test_a_compressed_download_that_breaks_is_requested_uncompressed(serve, spool):
+    def reply(hit):
+        if "gzip" in hit.headers["Accept-Encoding"]:
+            return Reply(gzip.compress(BIG, 1), headers={"Content-Encoding": "gzip"}, cut=True)
+        return ranged(BIG, 2 * MIB)(hit)
+
+    site = serve({"/big.csv": reply})
+
+    async def work(client):
+        request = HttpRequest(site.url + "big.csv", **spool)
+        for _ in range(2):
+            with pytest.raises(NetworkError):
+                await client.fetch(request)
+        return await client.fetch(request)
+
+    assert content_of(with_client(work).spooled) == BIG
+
+
 def test_starting_again_is_no_progress(serve, spool):
     site = serve({"/big.zip": ranged(BIG, 1200_000, honours=lambda *_: False)})
     for expected in (PartialDownloadError, NetworkError, NetworkError):

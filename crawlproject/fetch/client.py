@@ -67,7 +67,11 @@ class Client:
         async with self._connections.slots:
             transfer = self._spare.pop() if self._spare else Transfer(self._options, self._bandwidth)
             transfer.prepare(
-                self._as_sent(request, partial), self._origin(request), route, partial, unfinished
+                self._as_sent(request, partial, request.url in unfinished),
+                self._origin(request),
+                route,
+                partial,
+                unfinished,
             )
             try:
                 return await self._receive(transfer)
@@ -154,11 +158,11 @@ class Client:
         port = urls.authority_of(request.url).partition(":")[2] or (443 if request.url[4] == "s" else 80)
         return f"+{host}:{port}:" + ",".join(f"[{it}]" if ":" in it else it for it in addresses)
 
-    def _as_sent(self, request: HttpRequest, partial: Partial | None) -> HttpRequest:
+    def _as_sent(self, request: HttpRequest, partial: Partial | None, has_broken: bool) -> HttpRequest:
         given = {name.lower() for name, _ in request.headers}
         headers = request.headers
         if "accept-encoding" not in given:
-            plain = partial or not self._options.compression or urls.extension_of(request.url) in ARCHIVES
+            plain = has_broken or not self._options.compression or urls.extension_of(request.url) in ARCHIVES
             headers += (("Accept-Encoding", "identity" if plain else ACCEPTED),)
         if partial:
             headers += partial.range_headers

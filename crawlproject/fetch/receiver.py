@@ -54,7 +54,7 @@ def parse_head(request: HttpRequest, lines: list[bytes]) -> Exchange | None:
 
 
 class Receiver:
-    """Made when the headers have come. `unfinished` is the set of URLs that have a `Partial`."""
+    """Made when the headers have come. `unfinished` is the set of URLs whose large downloads have broken."""
 
     def __init__(self, head: Exchange, partial: Partial | None, unfinished: set[str]) -> None:
         self._request, self._unfinished = head.request, unfinished
@@ -171,6 +171,8 @@ class Receiver:
             return error
         if self._body:
             self._body.spool.discard()
+        if self._encoding and self._received > SPOOL_FROM and self._request.spool:
+            self._unfinished.add(self._request.url)  # to be requested uncompressed, which can be continued
         if self._partial:
             self._partial.discard()
         return error

@@ -13,6 +13,7 @@ _MASKED_TEXT = 8_000
 _SCRIPTED_TEXT = 500
 _FEW_REFERENCES = 10
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]{8})[^\W\d]*(?:-[^\W\d]*)*\d[\w-]*")
+_FROM_A_DIGIT = re.compile(r"\d\S*")
 _QUERY_TOKEN = re.compile(r"(?<==)(?=[\w%+-]*\d)[\w%+-]{8,}")
 _NOISE = re.compile(rb"<!--.*?-->|(?<![\w+/-])(?:[A-Za-z_+/-]*+\d[\w+/-]*+)", re.DOTALL)
 _HALF = 8
@@ -29,7 +30,14 @@ def without_tokens(text: str) -> str:
     >>> without_tokens("Article 12. Ray ID: 7d2f0a9c41b3")
     'Article 12. Ray ID: *'
     """
-    return _TOKEN.sub("*", text)
+    # Finding the few words with a digit first is several times faster than trying `_TOKEN` everywhere.
+    pieces, done = [], 0
+    for found in _FROM_A_DIGIT.finditer(text):
+        start = max(text.rfind(" ", done, found.start()) + 1, done)
+        if found.end() - start >= 8:
+            pieces += text[done:start], _TOKEN.sub("*", text[start : found.end()])
+            done = found.end()
+    return "".join(pieces) + text[done:]
 
 
 def without_query_tokens(url: str) -> str:
