@@ -150,7 +150,11 @@ def _open_writer(path: Path | None) -> sqlite3.Connection:
         "PRAGMA cache_size=-8192; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
         " PRAGMA wal_autocheckpoint=8000"
     )
-    migrations.upgrade(connection, version)
+    try:
+        migrations.upgrade(connection, version)
+    except BaseException:
+        connection.close()
+        raise
     connection.execute("BEGIN")
     return connection
 
