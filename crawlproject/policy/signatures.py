@@ -31,7 +31,8 @@ def without_tokens(text: str) -> str:
     'Article 12. Ray ID: *'
     """
     # Finding the few words with a digit first is several times faster than trying `_TOKEN` everywhere.
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for found in _FROM_A_DIGIT.finditer(text):
         start = max(text.rfind(" ", done, found.start()) + 1, done)
         if found.end() - start >= 8:
