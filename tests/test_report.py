@@ -97,12 +97,12 @@ def bars(tab, title):
     return texts(tab, f".card:has(h3:text-is('{title}')) .bar")
 
 
-def click_node(tab, label):
+def click_node(tab, label, **how):
     place = tab.locator("#picture .textpoint").all_text_contents().index(label)
     node = tab.locator("#picture .trace").last.locator(".point").nth(place)
     node.hover(force=True)
     tab.wait_for_selector("#picture .hovertext")
-    node.click(force=True)
+    node.click(force=True, **how)
 
 
 def test_overview_and_findings(college, read, tab):
@@ -300,6 +300,10 @@ def test_a_double_click_opens_one_folder_and_ranges_have_readable_names(library,
     tab.locator("#panel .entry").first.dblclick()
     assert place(tab) == (["reference/"], "120 pages")
     assert texts(tab, "#panel li")[:2] == ["Closed – Remote 45 pages", "Remote – Write 45 pages"]
+    tab.go_back()
+    expect(tab.locator("#trail button")).to_have_count(1)
+    click_node(tab, "guide/one/", click_count=2)
+    assert place(tab) == (["guide/one/"], "45 pages")
 
 
 def test_a_pinch_zooms_and_zooming_out_ends(library, read, tab):
@@ -392,6 +396,18 @@ def test_an_update_reports_what_is_no_longer_reached_and_forgets_its_links(serve
     expect(tab.locator("#broken")).to_contain_text("Nothing is broken")
     assert {"Changed1", "Gone1", "Links lost2"} <= set(texts(tab, "#changes summary"))
     assert "/ → /a" in texts(tab, "#changes details li")
+
+
+def test_the_summary_the_report_and_why_agree_on_a_trap(serve, user, read, tab):
+    out = user.mirror(serve({"*": lambda hit: f"<p>{hit.path}" + links("shop/")}).url).out
+    (option,) = re.findall(r"-a follow='\S+'", out)
+    example, cause = re.search(r"such as (\S+): ([a-z ]+)", out).groups()
+    told = user.run("why", example).out
+    assert f"Include with: {option}\n" in told and cause in told
+    user.run("report")
+    read(user)
+    (row,) = texts(tab, ".traps li")
+    assert cause in row and row.endswith(option)
 
 
 def test_what_an_update_held_back_is_shown(serve, user, read, tab):

@@ -9,7 +9,7 @@ from crawlproject.analysis.why_lookup import neighbours
 from crawlproject.analysis.why_remedies import obstacles, remedy
 from crawlproject.console import counted, size_text
 from crawlproject.policy.kinds import REMEDIES, Kind, Role, Skip, State
-from crawlproject.store import counts, files, graph, history, routes
+from crawlproject.store import counts, files, graph, history, refusals, routes
 from crawlproject.store.database import Database
 from crawlproject.store.queries import lookup
 from crawlproject.store.queries.lookup import UrlRecord
@@ -86,7 +86,10 @@ def _facts(crawl: StoredCrawl, record: UrlRecord) -> Iterator[tuple[str, object]
     for url_id, _ in graph.redirect_chain(db, record.id):
         end = lookup.record(db, url_id)
         yield "Redirects to", f"{end.url} - {_state(crawl, end)}"
-    if end.roles and not end.roles & ~(Role.NAMED | Role.RELATED) and end.state in _LEFT_OUT:
+    if end.reason == Skip.TRAP and (trap := refusals.left_out_with(db, end.id)):
+        yield "Pattern", f"{trap.pattern} - {counted(trap.urls, 'URL')}: {trap.cause}"
+        yield "Include with", trap.option
+    elif end.roles and not end.roles & ~(Role.NAMED | Role.RELATED) and end.state in _LEFT_OUT:
         yield "Include with", "an <a> link to it, or -a start=; only <link> elements name it"
     elif end.state in _LEFT_OUT:
         yield "Include with", remedy(crawl, end.url, end.reason, end.depth)

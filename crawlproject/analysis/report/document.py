@@ -15,7 +15,8 @@ from crawlproject.policy.urls import authority_of
 # They share one scope, and each may use those before it.
 _SCRIPTS = (
     "dom site groups features/place features/kinds features/names features/gestures features/filters"
-    " overview findings features/broken features/changes table layout picture explorer main"
+    " overview findings features/broken features/changes"
+    " features/traps table layout picture explorer main"
 ).split()
 
 

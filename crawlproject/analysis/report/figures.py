@@ -13,7 +13,7 @@ from crawlproject.policy.kinds import REMEDIES, State
 from crawlproject.policy.statuses import status_name
 from crawlproject.policy.verdicts import Verdict
 from crawlproject.program import program
-from crawlproject.store import changes, counts, history, routes, runs
+from crawlproject.store import changes, counts, history, refusals, routes, runs
 from crawlproject.store.database import Database
 from crawlproject.store.queries import faults, pages, totals
 
@@ -41,6 +41,7 @@ def gather(crawl: StoredCrawl) -> dict[str, Any]:
             (reason, count, REMEDIES.get(reason, ""), totals.skipped_examples(db, reason, _EXAMPLES))
             for reason, count in Counter(counts.skipped(db)).most_common()
         ],
+        "traps": [(*it, it.option) for it in refusals.left_out(db)],
         "faults": links.faults,
         "brokenCount": sum(it.verdict != Verdict.NOT_CHECKABLE for it in links.faults),
         "checked": links.checked,

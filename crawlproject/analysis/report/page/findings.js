@@ -5,8 +5,8 @@ const TOP_PAGES = 10;
 const orphans = () => realPages.filter((page) => pages.depth[page] === null);
 const badge = (text, state = "") => make(`span.badge.${state}`, {}, text);
 
-function rows(items, row) {
-  const list = growingList(items, row);
+function rows(items, row, first) {
+  const list = growingList(items, row, first);
   list.classList.add("rows");
   return list;
 }

@@ -124,7 +124,7 @@ function graphOf(group) {
     for (const target of targets) {
       const to = nodeOf[items[nodeOf[target]]?.isApart ? destination(target) : target];
       if (to < 0) continue;
-      if (from >= 0 && from !== to && !items[from].isApart) weights[from][to]++;
+      if (from >= 0 && from !== to && !items[from].isApart && !items[to].isApart) weights[from][to]++;
       if (lastSource[to] !== source && pages.kind[source] !== "redirect") inDegrees[to]++;
       lastSource[to] = source;
     }

@@ -1,4 +1,5 @@
 showOverview();
+showTraps();
 showChanges();
 new BrokenLinks();
 showRedirects();

@@ -83,7 +83,7 @@ function typesCard() {
     crawl.types,
     ([, count]) => count,
     ([type, count, bytes], share) =>
-      bar(type ?? "unknown", [soft(`${sizeText(bytes)} · `), number(count)], share),
+      bar(type ?? "unknown", [bytes && soft(`${sizeText(bytes)} · `), number(count)], share),
   );
 }
 
