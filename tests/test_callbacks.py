@@ -85,7 +85,7 @@ def test_admission_decides_which_links_become_requests(spider_class, arguments, 
 
 @spiders
 @pytest.mark.parametrize("url", [HOME])
-@pytest.mark.parametrize("status", [404, 202])
+@pytest.mark.parametrize("status", [401, 202])
 def test_the_classifier_decides_the_state(spider_class, response, url, status):
     (page,) = outputs_of(spider_class, response.replace(status=status))
     assert (page.state, page.status, page.links) == ("failed", status, [])
@@ -99,8 +99,8 @@ def test_a_failed_download_gives_an_item(spider_class, response, url):
     async def collect():
         async with dry_run(spider.crawler, spider.options, "", response) as (spider.crawl, attempt):
             failure = Failure(FetchError("the TLS certificate is not valid"))
-            failure.request = spider.request_for(attempt)
-            return [output async for output in failure.request.errback(failure)]
+            failure.request = Request(url, meta={"attempt": attempt})
+            return [output async for output in spider.parse_failure(failure)]
 
     (page,) = asyncio.run(collect())
     assert (page.url, page.state, page.reason) == (url, "failed", "the TLS certificate is not valid")

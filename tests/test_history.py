@@ -72,7 +72,9 @@ def test_diff(user, serve, spider):
     assert f"  {site.url}moved -> {site.url}here\n" in user.run("diff").out
     page = user.run("diff", "/edited").out
     assert f"link won: {site.url}new" in page
-    assert ("-Old line\n-Last line/ /deleted\n+New \\x1b[2J line\n" if spider == "mirror" else "-a output=DIR") in page
+    assert (
+        "-Old line\n-Last line/ /deleted\n+New \\x1b[2J line\n" if spider == "mirror" else "-a output=DIR"
+    ) in page
 
 
 def test_a_token_is_no_change(user, serve):

@@ -17,8 +17,13 @@ def routes(edition="first"):
         it: f"<title>{it}</title>{MENU}<p>Article {n}, {edition} edition." for n, it in enumerate(ARTICLES)
     }
     pages["/a/39"] += links("/deep")
+    pages |= {"/old": redirect("/a/3#top", 301), "/missing": None}
     files = {it: Reply(f"%PDF-1.4 {it}", type="application/pdf") for it in PDFS}
-    return {"/": "<h1>Home</h1>" + links(*ARTICLES, *PDFS), "/deep": "<p>Behind an article"} | pages | files
+    return (
+        {"/": "<h1>Home</h1>" + links("/old", "/missing", *ARTICLES, *PDFS), "/deep": "<p>Behind an article"}
+        | pages
+        | files
+    )
 
 
 def login_form(hit, menu=""):

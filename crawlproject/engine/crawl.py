@@ -173,7 +173,7 @@ class Crawl:
             [index_pages.review, self._renderer.review, *self._safeguards.reviewers, *choosers],
         )
         self._traps = TrapGuard(db, frontier, options.follow) if options.detect_traps else None
-        if self._traps and self.is_update and not self.run.resumed:
+        if self._traps and self.is_update:
             self._traps.begin_update()
         self.recorder = Recorder(
             *(options, control, self.console, site, db, self.run.id, frontier, hosts, self.targets),
@@ -231,7 +231,7 @@ class Crawl:
         if self.control.broken or not self.site.start_answered:
             return False
         with self.control.guarded():
-            if not self._announced and self.is_update and not self.run.resumed:
+            if not self._announced and self.is_update:
                 self.history.begin_update()
             for listener in self.before_commit:
                 listener()

@@ -10,6 +10,7 @@ from collections import Counter
 from crawlproject.console import Console, counted
 from crawlproject.engine.attempt import Attempt
 from crawlproject.engine.classifier import Fault, Outcome
+from crawlproject.engine.site import Site
 from crawlproject.engine.witnesses import STAND_IN
 from crawlproject.fetch.exchange import Exchange
 from crawlproject.outputs.history import History
@@ -32,8 +33,11 @@ _MAX_IN_A_ROW = 200
 
 
 class HoldBack:
-    def __init__(self, db: Database, frontier: Frontier, versions: History, console: Console) -> None:
+    def __init__(
+        self, site: Site, db: Database, frontier: Frontier, versions: History, console: Console
+    ) -> None:
         self._db, self._frontier, self._history, self._console = db, frontier, versions, console
+        self._site = site
         self._saved_pages = history.saved_pages(db)
         # The signature halves that stand in for pages, each with what to say of it.
         self._stand_ins = {it.signature: it.cause for it in history.held(db) if it.signature}
@@ -51,7 +55,7 @@ class HoldBack:
         cause, half = None, None
         if not outcome.unchanged:
             half = self._stand_in(attempt, outcome)
-            cause = self._stand_ins[half] if half else _loss(attempt, outcome)
+            cause = _loss(attempt, outcome) or (self._stand_ins[half] if half else None)
         if cause is None:
             self._in_a_row.pop(lease.origin, None)
             return
@@ -59,7 +63,7 @@ class HoldBack:
         if attempt.content and attempt.content.staged:
             os.unlink(attempt.content.staged.path)
         attempt.content = None
-        if lease.roles & Role.START and half is None:
+        if lease.roles & Role.START and not self._site.start_answered:
             attempt.outcome = Outcome(State.FAILED, f"{cause}; if that is right, -a force=yes accepts it")
         else:
             attempt.outcome = self._hold(lease, cause, half)
@@ -69,8 +73,10 @@ class HoldBack:
         taken = False
         for half, cause in self._stand_ins.items():
             for url_id in history.replaced_by(self._db, half):
-                self._history.take_back(url_id)
-                history.hold(self._db, url_id, cause, half)
+                if self._history.take_back(url_id):
+                    history.hold(self._db, url_id, cause, half)
+                else:
+                    self._frontier.requeue(url_id)
                 taken = True
         return taken
 
@@ -97,7 +103,14 @@ class HoldBack:
         )
 
     def _hold(self, lease: Lease, cause: str, half: bytes | None) -> Outcome:
+        """Gives the outcome that the URL had before."""
+        earlier = self._history.earlier_outcome(lease.id)
+        if earlier and earlier.state == State.REDIRECT and earlier.location:
+            history.hold(self._db, lease.id, cause, half)
+            return Outcome(State.REDIRECT, status=earlier.status, location=earlier.location)
         if lease.media_type is None or lease.gone:
+            if earlier and earlier.state == State.FAILED:
+                return Outcome(State.FAILED, earlier.reason, earlier.status)
             return Outcome(State.FAILED, cause)
         history.hold(self._db, lease.id, cause, half)
         return Outcome(State.DONE, cause, 200, unchanged=True)
@@ -117,12 +130,10 @@ class HoldBack:
         if old and old[0] == halves[0]:
             return None
         known = next((it for it in halves if it in self._stand_ins), None)
-        if known or old is None:
+        if known:
             return known
-        if content and _loss_of_content(attempt):
-            return None  # it is held back in any case, and must not be taken back twice
         needed = evidence.group_size(self._saved_pages, permanent=outcome.status in PERMANENT)
-        for new, before in zip(halves, old, strict=True):
+        for new, before in zip(halves, old or (b"", b""), strict=True):
             if new != before and history.add_replacement(self._db, lease.id, new, before) >= needed:
                 self._stand_ins[new] = cause
                 return new
@@ -148,8 +159,6 @@ def _old_halves(attempt: Attempt) -> tuple[bytes, bytes] | None:
 
 def _loss(attempt: Attempt, outcome: Outcome) -> str | None:
     """What a response lacks that the URL's last good one had, seen by itself."""
-    if attempt.lease.media_type is None:
-        return None
     return (
         outcome.reason if outcome.fault in (Fault.NO_CONTENT, Fault.CHALLENGE) else _loss_of_content(attempt)
     )

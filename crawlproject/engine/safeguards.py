@@ -49,7 +49,7 @@ class Safeguards:
             return
         # A link check tells how the site is now, and has no copy to protect.
         if run.kind is RunKind.UPDATE and (tree or not site.config.check_links):
-            self._holdback = HoldBack(db, frontier, versions, console)
+            self._holdback = HoldBack(site, db, frontier, versions, console)
             self.reviewers += [
                 StartCheck(control, site, db, frontier, witnesses).review,
                 self._holdback.review,

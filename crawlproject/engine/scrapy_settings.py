@@ -2,7 +2,7 @@
 
 import math
 
-from scrapy.settings import BaseSettings, default_settings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 from scrapy.utils.misc import load_object
 
@@ -39,7 +39,8 @@ def check_settings(settings: BaseSettings) -> None:
         if isinstance(name, str) and settings.getpriority(name):
             _check_type(settings, name)
     for name, why in REFUSED.items():
-        if not _is_default(settings, name):
+        is_users = (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["command"]
+        if is_users and not _is_default(settings, name):
             raise UserError(f"{name} is not supported: {why}")
     client_options(settings, allow_private=False)
     try:

@@ -57,18 +57,34 @@ class History:
             self._snapshot.parent.mkdir(exist_ok=True)
             self._db.copy_to(self._snapshot)
 
-    def take_back(self, url_id: int) -> None:
-        """Undo what this update did to one URL. Its changes must be committed and carried out."""
+    def earlier_outcome(self, url_id: int) -> history.EarlierOutcome | None:
+        """What became of a URL in the run before this update."""
+        self.begin_update()
         with closing(Database(self._snapshot)) as before:
+            return history.earlier_outcome(before, url_id)
+
+    def take_back(self, url_id: int) -> bool:
+        """Undo what this update did to one URL, which must be committed and carried out.
+
+        Returns False if the URL had no good response to go back to, and is left without any.
+        """
+        with closing(Database(self._snapshot)) as before:
+            if not history.media_type(before, url_id):
+                history.forget_response(self._db, url_id)
+                if self._journal and (path := files.path_of(self._db, url_id)):
+                    self._journal.remove(path)
+                    files.forget(self._db, url_id)
+                return False
             history.take_back(self._db, before, url_id, self._run_id)
             old, new = files.get(before, url_id), files.get(self._db, url_id)
         if self._journal is None or old is None or old == new:
-            return
+            return True
         if new and new.path != old.path:
             self._journal.remove(new.path, preserve=True)
         files.put(self._db, old)
         if not self._bring_back(self._journal, old.path, old.sha256):
             files.forget_validators(self._db, url_id)
+        return True
 
     def compare(self) -> None:
         """Store what this update has changed. This commits."""

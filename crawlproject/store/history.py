@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from crawlproject.policy.kinds import Kind
-from crawlproject.store import notes
 from crawlproject.store.database import Database
 
 _PAGE = "media_type IN ('text/html', 'application/xhtml+xml')"
@@ -12,6 +11,14 @@ _LAST_GOOD_RESPONSE = (
     "media_type size title score etag modified heading description canonical robots digest content_digest"
     " signature parser"
 ).split()
+_TABLES_OF_A_RESPONSE = {"refs": "src", "renderings": "id", "link_notes": "id", "contributions": "id"}
+
+
+class EarlierOutcome(NamedTuple):
+    state: str
+    reason: str
+    status: int | None
+    location: str | None
 
 
 class Held(NamedTuple):
@@ -63,9 +70,9 @@ def release(db: Database, url_id: int) -> None:
 
 
 def add_replacement(db: Database, url_id: int, new: bytes, old: bytes) -> int:
-    """Returns how many different responses the signature `new` has replaced."""
+    """Returns how many different responses the signature `new` has replaced. `old` is empty for none."""
     db.execute("INSERT OR REPLACE INTO replacements VALUES (?, ?, ?)", (new, url_id, old))
-    return int(db.value("SELECT count(DISTINCT old) FROM replacements WHERE new = ?", new))
+    return int(db.value("SELECT count(DISTINCT nullif(old, x'')) FROM replacements WHERE new = ?", new))
 
 
 def replaced_by(db: Database, signature: bytes) -> list[int]:
@@ -87,8 +94,8 @@ def with_signature(db: Database, half: bytes, run_id: int) -> list[int]:
 def forget_response(db: Database, url_id: int) -> None:
     assignments = ", ".join(f"{it} = NULL" for it in _LAST_GOOD_RESPONSE if it != "parser")
     db.execute(f"UPDATE urls SET {assignments}, run = 0 WHERE id = ?", (url_id,))
-    db.execute("DELETE FROM refs WHERE src = ?", (url_id,))
-    db.execute("DELETE FROM versions WHERE id = ?", (url_id,))
+    for table, column in (*_TABLES_OF_A_RESPONSE.items(), ("versions", "id"), ("replacements", "id")):
+        db.execute(f"DELETE FROM {table} WHERE {column} = ?", (url_id,))
 
 
 def take_back(db: Database, before: Database, url_id: int, run_id: int) -> None:
@@ -96,17 +103,28 @@ def take_back(db: Database, before: Database, url_id: int, run_id: int) -> None:
     columns = ", ".join(_LAST_GOOD_RESPONSE)
     row = before.execute(f"SELECT {columns} FROM urls WHERE id = ?", (url_id,)).fetchone()
     marks = ", ".join("?" * len(row))
+    # Only a URL that was done before counts as fetched in this run. Any other is requested again.
+    valid_in = run_id if before.value("SELECT state = 'done' FROM urls WHERE id = ?", url_id) else 0
     db.execute(
         f"UPDATE urls SET ({columns}) = ({marks}), state = 'done', status = 200, live = 1, run = ?"
         " WHERE id = ?",
-        (*row, run_id, url_id),
+        (*row, valid_in, url_id),
     )
     db.execute("DELETE FROM versions WHERE id = ? AND run = ?", (url_id, run_id))
-    db.execute("DELETE FROM refs WHERE src = ?", (url_id,))
-    notes.take_back(db, before, url_id)
-    refs = before.execute("SELECT * FROM refs WHERE src = ?", (url_id,))
-    if rows := refs.fetchall():
-        db.executemany(f"INSERT INTO refs VALUES ({', '.join('?' * len(rows[0]))})", rows)
+    for table, column in _TABLES_OF_A_RESPONSE.items():
+        db.execute(f"DELETE FROM {table} WHERE {column} = ?", (url_id,))
+        if rows := before.execute(f"SELECT * FROM {table} WHERE {column} = ?", (url_id,)).fetchall():
+            db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+
+def earlier_outcome(before: Database, url_id: int) -> EarlierOutcome | None:
+    row = before.execute(
+        "SELECT state, reason, status, (SELECT url || CASE text WHEN '' THEN '' ELSE '#' || text END"
+        f" FROM refs JOIN urls ON id = dst WHERE src = ?1 AND kind = {Kind.REDIRECT})"
+        " FROM urls WHERE id = ?1",
+        (url_id,),
+    ).fetchone()
+    return EarlierOutcome._make(row) if row else None
 
 
 def unreached_newcomers(db: Database) -> Collection[int]:

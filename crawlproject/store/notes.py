@@ -33,11 +33,6 @@ def save(db: Database, url_id: int, notes: LinkNotes) -> None:
         db.execute("DELETE FROM link_notes WHERE id = ?", (url_id,))
 
 
-def take_back(db: Database, before: Database, url_id: int) -> None:
-    row = before.execute(f"SELECT {', '.join(LinkNotes._fields)} FROM link_notes WHERE id = ?", (url_id,))
-    save(db, url_id, LinkNotes(*row.fetchone() or ()))
-
-
 def malformed(db: Database) -> Iterator[tuple[str, str, int, str]]:
     """The page, spelling, kind and text of each reference that is no URL."""
     for page, listed in db.execute(
