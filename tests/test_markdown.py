@@ -188,6 +188,11 @@ def test_a_page_without_landmarks_keeps_all_its_sections(markdown_of):
     assert re.findall("Part .|Who we are|All rights", text) == ["Part 1", "Part 9", "Part 2"]
 
 
+def test_a_logo_is_not_taken_for_the_pages_heading(markdown_of):
+    html = '<main><h1><a href="http://example.com/">Logo</a></h1><h1>Title</h1><h2>Part</h2>'
+    assert markdown_of(html) == "## [Logo](http://example.com/)\n\n### Part"
+
+
 def test_a_sites_text_stays_text(markdown_of):
     quoted = "&lt;script&gt;a()&lt;/script&gt; [x](javascript:a()) \x1b[2J"
     tree = rendered(

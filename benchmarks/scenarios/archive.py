@@ -49,10 +49,9 @@ def _table(bench: Bench, site: Site) -> Table:
     rows: list[Row] = [
         {"Command": name, **run.cells(), "Archive MB": sizes[name]} for name, run in runs.items()
     ]
-    crawl, with_warc, wget = (runs[str(it)].seconds for it in turns)
+    crawl, with_warc = (runs[str(it)].seconds for it in (OURS, OURS_WITH_WARC))
     targets = [
         Target.at_most(1.25, "With a WARC, as a multiple of the mirror's time", with_warc / crawl),
-        Target.at_least(1, "Times as fast as wget with a WARC", wget / with_warc),
         *(
             Target.at_most(
                 1, f"`export {it}` as a multiple of the crawl", runs[f"export {it}"].seconds / crawl

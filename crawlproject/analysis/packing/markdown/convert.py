@@ -214,7 +214,13 @@ def _insert_anchor(anchor: Element, element: Element) -> None:
 def _take_heading(content: Element, title: str) -> str:
     """Removes and returns the heading that names the page. It becomes the one heading of the first level."""
     text = ""
-    heading = content.select_one("h1") or content.select_one(_HEADINGS)
+    # A heading that is a link to elsewhere is a logo, or names another page.
+    own = (
+        it
+        for it in content.select("h1")
+        if not (link := it.select_one("a[href]")) or words(link) != words(it)
+    )
+    heading = next(own, None) or content.select_one(",".join(HEADINGS[1:]))
     if heading is not None and (heading.tag == "h1" or words(heading) in title):
         for line_break in heading.select("br"):
             line_break.replace_with(Text(" "))
