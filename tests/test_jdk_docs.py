@@ -24,7 +24,8 @@ def test_levels_links_and_in_degrees_equal_a_plain_search(crawled, jdk_url):
 
 
 def test_the_copy_navigates_and_its_search_box_works(crawled, tab):
-    assert (crawled.copy / "search.js").read_bytes() == (JDK.folder / "search.js").read_bytes()
+    index = "type-search-index.js"
+    assert (crawled.copy / index).read_bytes() == (JDK.folder / index).read_bytes()
     tab.goto((crawled.copy / "index.html").as_uri())
     tab.wait_for_function("window.typeSearchIndex && window.memberSearchIndex")
     tab.locator("#search-input").press_sequentially("ArrayList")
