@@ -1,7 +1,8 @@
-"""Query parameters that scripts add only to get past caches."""
+"""Query parameters that scripts fill with the time or a random number."""
 
 import re
 import time
+from urllib.parse import parse_qsl
 
 _HOUR = 3_600
 _MEANINGFUL = re.compile(
@@ -29,8 +30,26 @@ def without_cache_buster(url: str) -> str:
     return f"{address}?{'&'.join(kept)}" if kept else address
 
 
-def _is_buster(name: str, value: str) -> bool:
-    if _MEANINGFUL.search(name):
-        return False
+def asks_for_news(url: str) -> bool:
+    """Whether the query holds the present time, so that no later visit will ask for this URL again.
+
+    >>> asks_for_news(time.strftime("https://example.org/changes?from=%Y%m%d%H%M%S", time.gmtime()))
+    True
+    >>> asks_for_news("https://example.org/changes?from=2001-01-15T19:27:13Z&id=1234567890")
+    False
+    """
+    now = time.time()
+    hours = {
+        time.strftime("%Y%m%d%H", zone(now - it)) for zone in (time.gmtime, time.localtime) for it in (0, 600)
+    }
+    values = [value for _, value in parse_qsl(url.partition("?")[2])]
+    return any(_is_now(it) or re.sub("[-T: ]", "", it)[:10] in hours for it in values)
+
+
+def _is_now(value: str) -> bool:
     moment = _SECONDS_OR_MILLISECONDS.fullmatch(value)
-    return abs(int(moment[1]) - time.time()) < _HOUR if moment else bool(_RANDOM.fullmatch(value))
+    return moment is not None and abs(int(moment[1]) - time.time()) < _HOUR
+
+
+def _is_buster(name: str, value: str) -> bool:
+    return not _MEANINGFUL.search(name) and (_is_now(value) or _RANDOM.fullmatch(value) is not None)

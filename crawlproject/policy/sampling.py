@@ -5,7 +5,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 
 _SCRIPT_PATIENCE = 3
-_MAX_PATIENCE = 20
+_MAX_PATIENCE = 8
 _FREE_LOOKS = 10
 
 

@@ -8,10 +8,10 @@ from itertools import count
 
 from crawlproject.engine.control import Control
 from crawlproject.engine.hosts import Hosts
-from crawlproject.engine.requests import Requester
+from crawlproject.engine.requests import Requester, cause_of
 from crawlproject.engine.retries import RetryPolicy
 from crawlproject.fetch.browser.messages import BrowserRequest
-from crawlproject.fetch.errors import NetworkError, UnreachableError
+from crawlproject.fetch.errors import FetchError, NetworkError, UnreachableError
 from crawlproject.fetch.exchange import BodyPolicy, Exchange
 from crawlproject.policy import urls
 from crawlproject.policy.limits import MIB
@@ -116,6 +116,8 @@ class Downloads:
         except NetworkError as error:
             result = error
             raise
+        except Exception as error:
+            raise FetchError(cause_of(error)) from error
         finally:
             self._hosts.downloaded(origin, started, result, is_retry=False)
             self._offer_host(origin)

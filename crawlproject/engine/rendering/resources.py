@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from crawlproject.engine.hosts import Hosts
 from crawlproject.engine.rendering.downloads import POLL_SECONDS, Downloads
-from crawlproject.engine.requests import cause_of, conditions
+from crawlproject.engine.requests import conditions
 from crawlproject.engine.robots import Robots
 from crawlproject.engine.site import Site
 from crawlproject.fetch.browser.messages import BrowserRequest, RefusedError, Resource
+from crawlproject.fetch.errors import FetchError
 from crawlproject.fetch.exchange import Exchange
 from crawlproject.outputs.mirror.tree import Tree
 from crawlproject.policy import limits, urls
@@ -115,8 +116,8 @@ class Resources:
             request = request._replace(headers=request.headers | validators)
         try:
             return await self._downloads.fetch(request, is_needed)
-        except Exception as error:
-            raise RefusedError(cause_of(error)) from error
+        except FetchError as error:
+            raise RefusedError(str(error)) from error
 
     def _entry(self, url: str) -> Entry | None:
         """The frontier knows a URL only without the parameters that the crawl ignores."""

@@ -8,7 +8,7 @@ from playwright.async_api import Error, Request, Route
 
 from crawlproject.fetch.browser.messages import BrowserRequest, Job, RefusedError, Rendering, Resource
 from crawlproject.policy import urls
-from crawlproject.policy.cachebusting import without_cache_buster
+from crawlproject.policy.cachebusting import asks_for_news, without_cache_buster
 
 BARRIER = "https://barrier.invalid/"  # page/watch.js asks for it
 _MAX_REQUESTS = 5_000
@@ -111,7 +111,7 @@ class Traffic:
             kind = "script"  # as importScripts loads it
         # Scripts try for files that may not exist. The crawl retries and reports any other failure.
         is_absent = resource and 400 <= resource.status < 500 and resource.status != 429
-        if request.method == "GET" and not is_absent:
+        if request.method == "GET" and not is_absent and not asks_for_news(request.url):
             self._note(request.url, kind)
         return resource
 
