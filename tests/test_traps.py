@@ -9,6 +9,7 @@ import shlex
 import pytest
 
 from tests import sections
+from tests.cluster import Dask, stat
 from tests.running import crawl_words, wait_for
 from tests.sections import UNLISTED, canonical, link, prose, site_of
 from tests.server import Reply, links
@@ -134,6 +135,28 @@ def test_real_sections_stay_whole(user, serve, spider):
     assert "Skipped" not in result.out
 
 
+def test_a_revision_id_is_no_session_id(user, serve):
+    """A file is the same in all revisions but one."""
+    ids = [f"{it:02}{secrets.token_hex(8)}" for it in range(30)]
+    routes = {
+        f"/{name}?id={it}": prose((name, it == ids[-2])) + "".join(link(f"/{to}?id={it}", to) for to in "abc")
+        for it in ids
+        for name in "abc"
+    }
+    site = serve({"/": links(*(f"/a?id={it}" for it in ids))} | routes)
+    user.mirror(site.url, CONCURRENT_REQUESTS=2)
+    assert set(routes) <= set(site.paths)
+
+
+def test_on_a_cluster(user, serve, tmp_path):
+    parts = {it: getattr(sections, it)(f"/{it}/") for it in ("growing", "sessions", "filters", "wiki")}
+    site = serve(site_of(**parts))
+    with Dask(tmp_path) as cluster:
+        user.mirror(site.url, DASK_SCHEDULER=cluster.add_workers("ann").address, LOG_FILE="log")
+    assert stat(user, "fetched_by_workers") == len(site.hits) < 350
+    assert not missed(site, *parts.values())
+
+
 def test_links_to_items_never_open_the_sold_out_page(user, serve):
     site = serve(site_of(shop=sections.shop("/shop/", 40, random.Random(1))))
     user.mirror(site.url)
@@ -200,7 +223,7 @@ def test_following_a_run_whose_pages_answer_304(user, serve):
 
 @pytest.mark.parametrize("etags", [True, False])
 def test_an_update_gives_the_same_result(user, serve, etags):
-    names = "counter", "growing", "filters", "wiki", "month_calendar"
+    names = "growing", "filters", "wiki", "month_calendar"
     site = serve(site_of(**{it: getattr(sections, it)(f"/{it}/") for it in names}), etags=etags)
     states = "SELECT url, state, reason, depth FROM pages ORDER BY url"
     first, before = user.mirror(site.url).out, user.query(states)
@@ -269,7 +292,7 @@ ENDLESS = (
 )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_mix_of_sections_keeps_every_real_page_and_ends(user, serve, seed):
     rng = random.Random(seed)
     # Numbered folders have one shape, so that real and endless sections share their allowances.

@@ -46,14 +46,19 @@ class Dominance:
             return None
         self._pages += 1
         if not traps.is_named_file(url):
-            self._shapes[shapes.broad_shape_of(url)] += 1
+            self._shapes.update(filter(None, {shapes.broad_shape_of(url), shapes.section_of(url)}))
         if self._pages % _WINDOW:
             return None
-        pattern, count = next(iter(self._shapes.most_common(1)), ("", 0))
-        self._shapes.clear()
         # To deny all of a site is no advice.
-        if count < _DOMINANT or not _without_origin(pattern).strip("/*"):
+        dominant = [
+            (len(pattern) - pattern.count("*"), pattern, count)
+            for pattern, count in self._shapes.items()
+            if count >= _DOMINANT and _without_origin(pattern).strip("/*")
+        ]
+        self._shapes.clear()
+        if not dominant:
             return None
+        _, pattern, count = max(dominant)  # the narrowest
         self._has_warned = True
         if self._hide_links:
             pattern = "*" + _without_origin(pattern)

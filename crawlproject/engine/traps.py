@@ -137,7 +137,7 @@ class TrapGuard:
         for family in traps.families(lease.url, lease.referrer):
             match family.cause:
                 case Cause.SESSION:
-                    is_marked = evidence.carries_session and samples.first_digest(family) in (None, digest)
+                    is_marked = evidence.renews_session and samples.first_digest(family) in (None, digest)
                 case Cause.VIEW:
                     is_marked = is_copy
                 case _:

@@ -34,8 +34,8 @@ def read_evidence(
         unlisted="none" in directives or {"noindex", "nofollow"} <= directives,
         canonical=canonical if canonical and _place(canonical) != _place(url) else "",
         nofollow=nofollow,
-        carries_session=bool(shapes.without_tokens(url))
-        and shapes.carry_session(link for link in links if link.startswith(origin)),
+        renews_session=bool(shapes.without_tokens(url))
+        and shapes.renew_session(url, (link for link in links if link.startswith(origin))),
     )
 
 

@@ -79,6 +79,18 @@ def broad_shape_of(url: str) -> str:
     return f"{origin}/{folder}/*" if slash and rest and folder != "*" else address
 
 
+def section_of(url: str) -> str | None:
+    """All URLs with a query in the first folder of this one, if it is such a URL.
+
+    >>> section_of("https://example.org/git/tree/a.c?id=5")
+    'https://example.org/git/*?*'
+    """
+    address, mark, _ = url.partition("?")
+    origin = origin_of(url)
+    folder, slash, _ = address[len(origin) + 1 :].partition("/")
+    return f"{origin}/{folder}/*?*" if mark and slash else None
+
+
 def ending_of(url: str) -> str | None:
     """The pattern of a URL whose last name may be an action on the page before it.
 
@@ -118,7 +130,11 @@ def without_tokens(url: str) -> str | None:
     return None if pattern == url else pattern
 
 
-def carry_session(links: Iterable[str]) -> bool:
-    """Whether most links hold a token and differ in more than that, as links to a shop's items do not."""
-    patterns = list(map(without_tokens, links))
+def renew_session(url: str, links: Iterable[str]) -> bool:
+    """Whether most of a page's links hold a token other than its own, and differ in more than that.
+
+    Links to a shop's items differ in nothing else, and a code browser hands its revision's id on.
+    """
+    own = {*_QUERY_TOKEN.findall(url)} or {*_PATH_TOKEN.findall(url, len(origin_of(url)))}
+    patterns = [None if any(it in link for it in own) else without_tokens(link) for link in links]
     return len(set(patterns) - {None}) >= 2 and patterns.count(None) * 2 < len(patterns)

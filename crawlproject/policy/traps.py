@@ -13,7 +13,10 @@ from crawlproject.policy.novelty import Summary
 from crawlproject.policy.urls import folder_of, origin_of
 
 _SEPARATOR = re.compile(r"[/?&;,+|]|%(?:25)*(?:2[BCF6]|3F|7C)", re.IGNORECASE)
-_DATE = re.compile(r"(?<!\d)[12]\d{3}(?:[-/_.][01]?\d|[01]\d[0-3]\d|[01]\d)(?!\d)|=(?:19|2[01])\d\d(?!\d)")
+_DATE = re.compile(
+    r"(?<!\d)[12]\d{3}(?:[-/_.][01]?\d|[01]\d[0-3]\d|[01]\d|[-/][A-Za-z]{3,9}\b(?!-))(?!\d)"
+    r"|(?:=(?:19|2[01])\d\d|[?&;]y(?:ear)?=-?\d+)(?!\d)"
+)
 _NAMED_FILE = re.compile(r"/[^/\d]+\.[a-z]+$")
 _REPEATS = 3
 _VARIED = 5
@@ -26,7 +29,7 @@ class Evidence(NamedTuple):
     unlisted: bool = False  # its robots directives say both noindex and nofollow
     canonical: str = ""  # the URL that it names as its original, if that is another
     nofollow: frozenset[str] = frozenset()  # links that stand only with rel=nofollow
-    carries_session: bool = False  # its links to different pages each hold a token
+    renews_session: bool = False  # its links to different pages each hold a new token
 
 
 class Cause(StrEnum):
