@@ -11,7 +11,7 @@ _LONGEST_NAME = 300
 # The ending is sought first, because a search for every string is many times slower.
 _ENDING = re.compile(
     rf"""(?P<ending>\.(?:{guesses.ENDINGS}))"""
-    r"""(?=(?P<query>\?[^\s"'`#]{0,1000}?)?(?:#[^\s"'`]{0,200}?)?(?P<quote>\\*["'`])(?P<colon>\s*:)?)"""
+    r"""(?=(?P<query>\?[^\s"'`#?]{0,1000}?)?(?:#[^\s"'`#]{0,200}?)?(?P<quote>\\*["'`])(?P<colon>\s*:)?)"""
 )
 _NAME = re.compile(r"(?:(?:https?:)?//[\w.-]+(?::\d+)?/)?(?:[\w@%~+./-]|%5[BD]|[\[\]()](?=.*/))*[\w%~+-]")
 _NO_FILE = re.compile(r"@|\.[^/]*\Z")  # a bundler's alias, or an ending

@@ -110,13 +110,13 @@ class SiteSpider(CrawlSpider):
             self.console.say(
                 f"No start was given, so this crawls {options.start_note}; choose one with -a start=URL"
             )
-        self.console.say(plan(options))
         try:
             self.crawl = Crawl(self.crawler, options, self.console, self._describe_rules())
         except Exception as error:
             self.console.error(describe(error, options))
             self.exit_status = 1
             raise CloseSpider("failed", error=True) from error
+        self.console.say(plan(self.crawl.options))
         with self.crawl.control.guarded():
             for _, result in self.crawler.signals.send_catch_log(
                 crawl_opened, crawl=self.crawl, dont_log=Exception
