@@ -273,7 +273,7 @@ class Crawl:
         if probing := self._prober.pending():
             self.control.wait_for(probing)
             return True
-        if queued and self.recorder.budget_left > 0:
+        if queued and self.recorder.budget_left > 0 and self._bytes.has_room(0):
             if self.frontier.touched:
                 return True
             raise RuntimeError(f"{queued} URLs are queued, and no host takes them")
