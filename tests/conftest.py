@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.servers import nginx
 from benchmarks.sites import JDK
+from tests.http2 import Http2Site
 from tests.running import User, require
 from tests.server import Site
 
@@ -19,13 +21,18 @@ def serve():
     """Starts a Site for this test."""
     sites = []
 
-    def start(routes, **options):
-        sites.append(Site(routes, **options))
+    def start(routes, kind=Site, **options):
+        sites.append(kind(routes, **options))
         return sites[-1]
 
     yield start
     for site in sites:
         site.stop()
+
+
+@pytest.fixture
+def serve_http2(serve):
+    return partial(serve, kind=Http2Site)
 
 
 @pytest.fixture

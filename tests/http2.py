@@ -8,6 +8,7 @@ from contextlib import suppress
 from email.message import Message
 from socketserver import BaseRequestHandler
 
+import trustme
 from h2 import events
 from h2.config import H2Configuration
 from h2.connection import H2Connection
@@ -17,6 +18,9 @@ from h2.settings import SettingCodes, Settings
 from hyperframe.frame import GoAwayFrame
 
 from tests.server import Hit, Site, _Handler
+
+AUTHORITY = trustme.CA()
+CERTIFICATE = AUTHORITY.issue_cert("127.0.0.1", "localhost")
 
 
 def tls_context(certificate, *protocols):
@@ -33,10 +37,10 @@ class Http2Site(Site):
     After `goaway_after` requests a connection takes no more. `refuses(n)` says whether to refuse the nth stream.
     """
 
-    def __init__(self, routes, certificate, max_streams=256, goaway_after=None, refuses=lambda _: False):
+    def __init__(self, routes, max_streams=256, goaway_after=None, refuses=lambda _: False):
         self.max_streams, self.goaway_after, self.refuses = max_streams, goaway_after, refuses
         self.connections = self.streams = 0
-        super().__init__(routes, tls=tls_context(certificate, "h2", "http/1.1"))
+        super().__init__(routes, tls=tls_context(CERTIFICATE, "h2", "http/1.1"))
 
     def start(self):
         super().start()

@@ -27,11 +27,9 @@ from crawlproject.fetch.errors import (
 from crawlproject.fetch.exchange import BodyPolicy, HttpRequest
 from crawlproject.fetch.options import ClientOptions
 from crawlproject.policy.limits import MIB
-from tests.http2 import Http2Site, tls_context
+from tests.http2 import AUTHORITY, CERTIFICATE, tls_context
 from tests.server import Reply
 
-AUTHORITY = trustme.CA()
-CERTIFICATE = AUTHORITY.issue_cert("127.0.0.1", "localhost")
 BIG = random.Random(1).randbytes(3 * MIB)
 
 
@@ -40,19 +38,6 @@ def trust(monkeypatch):
     with AUTHORITY.cert_pem.tempfile() as path:
         monkeypatch.setenv("SSL_CERT_FILE", path)
         yield
-
-
-@pytest.fixture
-def serve_http2():
-    sites = []
-
-    def start(routes, **options):
-        sites.append(Http2Site(routes, CERTIFICATE, **options))
-        return sites[-1]
-
-    yield start
-    for site in sites:
-        site.stop()
 
 
 @pytest.fixture(params=["HTTP/1.1", "HTTP/2"])

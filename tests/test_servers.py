@@ -1,5 +1,6 @@
 """Whole crawls of servers that are small, flaky or far away, and the settings that shape a request."""
 
+import gzip
 import resource
 import socket
 import socketserver
@@ -16,10 +17,10 @@ import pytest
 from crawlproject.files import extended_length
 from crawlproject.policy.limits import MIB
 from crawlproject.store.location import sqlite_uri
-from tests.http2 import tls_context
+from tests.http2 import AUTHORITY, CERTIFICATE, tls_context
 from tests.running import crawl_words, wait_for
 from tests.server import PNG, Reply, links
-from tests.test_client import AUTHORITY, BIG, CERTIFICATE, ranged, serve_http2  # noqa: F401
+from tests.test_client import BIG, ranged
 from tests.test_politeness import many
 
 
@@ -29,7 +30,7 @@ def trust(user):
         yield
 
 
-def test_http2_rises_past_sixteen_requests_on_one_connection(user, serve_http2):  # noqa: F811
+def test_http2_rises_past_sixteen_requests_on_one_connection(user, serve_http2):
     site = serve_http2(many(600, lambda hit: Reply(hit.path, delay=0.7)))
     assert user.mirror(site.url, traps="off").failures == []
     assert len(user.files()) == 601
@@ -37,13 +38,13 @@ def test_http2_rises_past_sixteen_requests_on_one_connection(user, serve_http2):
     assert site.connections <= 2
 
 
-def test_a_users_limit_holds_on_http2(user, serve_http2):  # noqa: F811
+def test_a_users_limit_holds_on_http2(user, serve_http2):
     site = serve_http2(many(60, lambda hit: Reply(hit.path, delay=0.05)))
     user.mirror(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=5)
     assert site.most_busy <= 5
 
 
-def test_a_small_server_behind_http2_is_not_queued(user, serve_http2):  # noqa: F811
+def test_a_small_server_behind_http2_is_not_queued(user, serve_http2):
     workers, ahead = threading.Semaphore(4), []
 
     def page(hit):
@@ -120,6 +121,14 @@ def test_a_large_file_labelled_as_a_page_is_saved_as_what_it_is(user, serve):
     assert [name[-4:] for name, saved in user.files().items() if saved == content] == [".png"]
 
 
+def test_a_style_sheet_that_is_named_like_an_archive_applies(copy_of, tab):
+    style = Reply(
+        gzip.compress(b"p { color: rgb(1, 2, 3) }"), type="text/css", headers={"Content-Encoding": "gzip"}
+    )
+    copy_of({"/": '<!doctype html><link rel=stylesheet href="z.css.gz"><p>text', "/z.css.gz": style})
+    assert tab.evaluate("getComputedStyle(document.querySelector('p')).color") == "rgb(1, 2, 3)"
+
+
 def test_one_failed_handshake_is_tried_again(user, serve):
     context, alerts = tls_context(CERTIFICATE), iter([ssl.ALERT_DESCRIPTION_INTERNAL_ERROR])
     context.sni_callback = lambda *_: next(alerts, None)
@@ -146,7 +155,7 @@ class Tunnel(socketserver.StreamRequestHandler):
             pass
 
 
-def test_http2_through_a_proxy_that_is_named_without_a_scheme(user, serve_http2):  # noqa: F811
+def test_http2_through_a_proxy_that_is_named_without_a_scheme(user, serve_http2):
     site = serve_http2({"/": links("/a"), "/a": "a"})
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
         proxy.heads, proxy.target, proxy.daemon_threads = [], site._address, True

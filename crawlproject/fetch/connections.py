@@ -60,9 +60,9 @@ class Connections:
         finally:
             del self._running[transfer]
         if transfer.read_head() and transfer.endpoints and not origin.multiplexes:
-            origin.released(transfer.endpoints)
+            origin.release(transfer.endpoints, transfer)
             if pool is not self._http1:
-                origin.hang_up({transfer.endpoints})  # no later request looks for it in this pool
+                origin.hang_up_idle(0)  # no later request looks for it in this pool
 
     async def close(self) -> None:
         self._closed = True
@@ -92,7 +92,7 @@ class Connections:
             except Exception as error:
                 if self._take_out(transfer):
                     transfer.error = transfer.error or error
-        self._unblock_lanes()
+        self._unblock_lanes(elapsed)
         self._feed_starving()
         self._resume_paused()
 
@@ -111,21 +111,21 @@ class Connections:
             return True
         return False
 
-    def _unblock_lanes(self) -> None:
+    def _unblock_lanes(self, elapsed: float) -> None:
         unsent = [it for it, pool in self._running.items() if not it.endpoints and pool is not self._http1]
         if not unsent:
             return
-        now = time.monotonic()
         occupied = {
             it.origin
             for it, pool in self._running.items()
             if it.endpoints and pool is self._pool_of(it.origin)
         }
-        for origin in occupied & {it.origin for it in unsent if now - it.began > _TICK_SECONDS}:
-            if origin.multiplexes is None:
+        for origin in occupied & {it.origin for it in unsent}:
+            if origin.multiplexes is None and origin.blocked:
                 origin.multiplexes = False  # or they would have joined the request that has been sent
-            elif now - origin.last_sent > _BLOCKED_SECONDS:
-                origin.lane, origin.last_sent = 1 - origin.lane, now
+            elif origin.blocked > _BLOCKED_SECONDS:
+                origin.lane, origin.blocked = 1 - origin.lane, 0
+            origin.blocked += elapsed
         for transfer in unsent:
             if self._running[transfer] is not self._pool_of(transfer.origin):
                 self._take_out(transfer)

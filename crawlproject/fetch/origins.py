@@ -1,13 +1,15 @@
-"""What the client knows of one origin: its protocol, and its HTTP/1 connections."""
+"""What the client knows of one origin: its protocol, its quirks and its connections."""
 
 import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 # The local port, and the server's address and port.
 Endpoints = tuple[int, str, int]
-_REMEMBERED_SOCKETS = 256
+# libcurl does not tell when it closes a connection, so only the latest ones are remembered.
+_REMEMBERED = 256
 
 
 @dataclass(slots=True, eq=False)
@@ -17,29 +19,36 @@ class Origin:
     is_sloppy: bool = False  # libcurl has refused its headers
     chain: bytes | None = None  # verified certificates that its server leaves out, up to the root
     lane: int = 0  # which HTTP/2 pool it uses
-    last_sent: float = 0.0
+    blocked: float = 0.0  # seconds for which requests have waited in that pool with none sent
     responses: int = 0
     moved: int = 0  # body bytes received, on all its transfers
     starving: bool = False  # a request waits on a connection that the server has not taken up
-    idle: dict[Endpoints, float] = field(default_factory=dict)  # with the time since when
+    _users: dict[Endpoints, object] = field(default_factory=dict)  # the last transfer on each connection
+    _idle_since: dict[Endpoints, float] = field(default_factory=dict)
     _descriptors: dict[int, None] = field(default_factory=dict)
 
     def opened(self, descriptor: int) -> None:
-        self._descriptors.pop(descriptor, None)
-        self._descriptors[descriptor] = None
-        _trim(self._descriptors)
+        _remember(self._descriptors, descriptor, None)
 
-    def released(self, endpoints: Endpoints) -> None:
-        self.idle[endpoints] = time.monotonic()
-        _trim(self.idle)
+    def take(self, endpoints: Endpoints, user: object) -> bool:
+        """A request is being sent. Returns whether its connection is a new one."""
+        is_new, self.blocked = endpoints not in self._users, 0
+        _remember(self._users, endpoints, user)
+        self._idle_since.pop(endpoints, None)
+        return is_new
+
+    def release(self, endpoints: Endpoints, user: object) -> None:
+        # libcurl may have given the connection to the next request already.
+        if self._users.get(endpoints) is user:
+            _remember(self._idle_since, endpoints, time.monotonic())
 
     def hang_up_idle(self, seconds: float) -> None:
-        """End the connections that have been idle for so long, since each may hold a server's worker."""
-        now = time.monotonic()
-        self.hang_up({endpoints for endpoints, since in self.idle.items() if now - since >= seconds})
+        """End the connections that have been idle for so long, since each may hold a server's worker.
 
-    def hang_up(self, due: set[Endpoints]) -> None:
-        """libcurl has no call for this. It notices that a connection has ended before it uses it again."""
+        libcurl has no call for this. It notices that a connection has ended before it uses it again.
+        """
+        now = time.monotonic()
+        due = {endpoints for endpoints, since in self._idle_since.items() if now - since >= seconds}
         for descriptor in self._descriptors if due else ():
             # libcurl may have closed it, and the number may be another file's by now.
             with suppress(OSError):
@@ -51,9 +60,11 @@ class Origin:
                 finally:
                     borrowed.detach()
         for endpoints in due:
-            del self.idle[endpoints]
+            del self._idle_since[endpoints]
 
 
-def _trim(oldest_first: dict[int, None] | dict[Endpoints, float]) -> None:
-    if len(oldest_first) > _REMEMBERED_SOCKETS:
-        del oldest_first[next(iter(oldest_first))]  # type: ignore[arg-type]
+def _remember(oldest_first: dict[Any, Any], key: object, value: object) -> None:
+    oldest_first.pop(key, None)
+    oldest_first[key] = value
+    if len(oldest_first) > _REMEMBERED:
+        del oldest_first[next(iter(oldest_first))]

@@ -77,7 +77,7 @@ class Transfer:
         self.error: BaseException | None = None
         self.endpoints: Endpoints | None = None
         self.is_on_new_connection, self.is_paused = True, False
-        self.began, self.silence = time.monotonic(), 0.0
+        self.silence = 0.0
         self._sent = self._latency = 0.0
         self._moved = self._moved_before = 0
         self._origin_moved_before = origin.moved
@@ -214,9 +214,9 @@ class Transfer:
 
     def note_sending(self, address: str, _local_address: str, port: int, local_port: int) -> object:
         self.endpoints = local_port, address, port
-        self.is_on_new_connection = self.origin.idle.pop(self.endpoints, None) is None
+        self.is_on_new_connection = self.origin.take(self.endpoints, self)
         self.silence = 0
-        self._sent = self.origin.last_sent = time.monotonic()
+        self._sent = time.monotonic()
         self.lines.clear()  # of a proxy's response to CONNECT
         return pycurl.PREREQFUNC_OK
 
