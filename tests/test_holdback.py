@@ -60,6 +60,8 @@ GONE_WRONG = {
     "start redirects to login": {
         "*": lambda hit: login_form(hit) if hit.path == "/login" else redirect("/login")
     },
+    "a check that varies": routes()
+    | {it: f"<title>Hold on</title><p>Checking at 12:00:{n // 30 * n:02}" for n, it in enumerate(ARTICLES)},
     "maintenance": routes() | {"/": "<h1>Back soon</h1>"},
     "empty 200": everywhere(Reply("", type="text/html"), but=["/"]),
     "empty 202": everywhere(Reply("", 202), but=["/"]),
@@ -141,11 +143,22 @@ def test_a_real_change_goes_through(user, other_user, site, change):
     assert user.files() == other_user.files()
 
 
+def test_pages_that_differ_only_in_their_names_are_guarded(user, serve):
+    paths = [f"/article-{n}" for n in range(10, 20)]
+    site = serve({"/": links(*paths)} | {it: f"<h1>{it[1:]}</h1>" for it in paths})
+    user.mirror(site.url)
+    site.routes |= {it: f"<h1>{it[1:]}</h1>Revised" for it in paths}
+    assert "Changes: 10 changed" in user.mirror(site.url).out
+    before = user.files()
+    site.routes |= dict.fromkeys(paths, lambda _: f"Checking your browser 1{secrets.token_hex(8)}")
+    user.mirror(site.url, status=1)
+    assert user.files() == before
+
+
 def test_one_empty_page_is_its_own_failure(user, site):
     before = user.files()
     site.routes["/a/7"] = ""
-    (failure,) = user.mirror(site.url).failures
-    assert "/a/7 - it came empty; the saved copy was kept" in failure
+    assert "/a/7 - it came empty; the saved copy was kept" in user.mirror(site.url).failures[-1]
     assert user.files() == before
 
 

@@ -129,15 +129,24 @@ class HoldBack:
         old = _old_halves(attempt)
         if old and old[0] == halves[0]:
             return None
-        known = next((it for it in halves if it in self._stand_ins), None)
+        title = _new_title(attempt)
+        known = next((it for it in (*halves, title) if it in self._stand_ins), None)
         if known:
             return known
+        if title:
+            history.add_replacement(self._db, lease.id, title, b"")
         needed = evidence.group_size(self._saved_pages, permanent=outcome.status in PERMANENT)
         for new, before in zip(halves, old or (b"", b""), strict=True):
             if new != before and history.add_replacement(self._db, lease.id, new, before) >= needed:
-                self._stand_ins[new] = cause
+                self._stand_ins |= dict.fromkeys(filter(None, (new, title)), cause)
                 return new
         return None
+
+
+def _new_title(attempt: Attempt) -> bytes | None:
+    """A title is no evidence, but it finds the copies of a proven stand-in that vary in other ways."""
+    title = attempt.parsed.page.title
+    return signatures.fingerprint(title) if title and attempt.lease.title not in (title, None, "") else None
 
 
 def _old_halves(attempt: Attempt) -> tuple[bytes, bytes] | None:

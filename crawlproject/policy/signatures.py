@@ -14,6 +14,7 @@ _SCRIPTED_TEXT = 500
 _FEW_REFERENCES = 10
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]{8})[^\W\d]*(?:-[^\W\d]*)*\d[\w-]*")
 _FROM_A_DIGIT = re.compile(r"\d\S*")
+_NUMBERED_NAME = re.compile(r"[A-Z]?[a-z][a-z_-]*\d{1,6}(?:[_-][a-z]+)*")
 _QUERY_TOKEN = re.compile(r"(?<==)(?=[\w%+-]*\d)[\w%+-]{8,}")
 _NOISE = re.compile(rb"<!--.*?-->|(?<![\w+/-])(?:[A-Za-z_+/-]*+\d[\w+/-]*+)", re.DOTALL)
 _HALF = 8
@@ -27,8 +28,8 @@ def fingerprint(*parts: str | Iterable[str]) -> bytes:
 
 def without_tokens(text: str) -> str:
     """
-    >>> without_tokens("Article 12. Ray ID: 7d2f0a9c41b3")
-    'Article 12. Ray ID: *'
+    >>> without_tokens("See article-12. Ray ID: 7d2f0a9c41b3")
+    'See article-12. Ray ID: *'
     """
     # Finding the few words with a digit first is several times faster than trying `_TOKEN` everywhere.
     pieces: list[str] = []
@@ -36,9 +37,13 @@ def without_tokens(text: str) -> str:
     for found in _FROM_A_DIGIT.finditer(text):
         start = max(text.rfind(" ", done, found.start()) + 1, done)
         if found.end() - start >= 8:
-            pieces += text[done:start], _TOKEN.sub("*", text[start : found.end()])
+            pieces += text[done:start], _TOKEN.sub(_mask, text[start : found.end()])
             done = found.end()
     return "".join(pieces) + text[done:]
+
+
+def _mask(word: re.Match[str]) -> str:
+    return word[0] if _NUMBERED_NAME.fullmatch(word[0]) else "*"
 
 
 def without_query_tokens(url: str) -> str:
@@ -63,10 +68,12 @@ def page_signature(url: str, text: str, references: Collection[str], scripts: It
     if len(text) > _MASKED_TEXT:
         return fingerprint(text)[:_HALF] * 2
     # Redirect stubs and frame sets differ only in their references. A menu's links tell nothing.
-    if len(references) <= _FEW_REFERENCES:
-        text += without_query_tokens("\n".join(["", *references]))
+    listed = "\n".join(["", *references]) if len(references) <= _FEW_REFERENCES else ""
     data = without_tokens("\n".join(scripts)) if len(text) <= _SCRIPTED_TEXT else ""
-    return _signature(url, text, data)
+    tokenless = anonymous = without_tokens(text + without_query_tokens(listed))
+    if (masked := (_without_url(url, text), _without_url(url, listed))) != (text, listed):
+        anonymous = without_tokens(masked[0] + without_query_tokens(masked[1]))
+    return fingerprint(tokenless, data)[:_HALF] + fingerprint(anonymous)[:_HALF]
 
 
 def redirect_signature(url: str, location: str) -> bytes:
@@ -84,12 +91,6 @@ def file_signature(sha256: bytes) -> bytes:
 def halves(signature: bytes) -> tuple[bytes, bytes]:
     """Two responses are one page if they agree in either half."""
     return signature[:_HALF], signature[_HALF:]
-
-
-def _signature(url: str, text: str, data: str) -> bytes:
-    tokenless, anonymous = without_tokens(text), _without_url(url, text)
-    anonymous = tokenless if anonymous == text else without_tokens(anonymous)
-    return fingerprint(tokenless, data)[:_HALF] + fingerprint(anonymous)[:_HALF]
 
 
 def _without_url(url: str, text: str) -> str:
