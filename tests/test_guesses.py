@@ -158,3 +158,15 @@ def test_the_limit_on_names_is_reported(user, serve):
     site = serve({"/": "<script>f('a.png', 'b.png', 'c.png', 'd.png')</script>"})
     assert f"{site.url} names 3 files or more" in user.crawl("few", site.url, SPIDER_MODULES="few").out
     assert len(guessed("/a.js", json.dumps([f"{n}.png" for n in range(5_001)]))) == 5_001
+
+
+def test_images_that_only_scripts_know_show_from_disk(serve, copy_of, tab):
+    site = serve({"/i/a.png": PNG, "/i/b.png": PNG, "/a.js?ver=1": "show('/i/b.png')"})
+    site.routes["/"] = f"""<p data-slides='[{{"src": "\\/i\\/a.png"}}]'></p><script>
+        show = src => document.body.append(Object.assign(new Image(), {{src}}))
+        show(JSON.parse(document.querySelector("p").dataset.slides)[0].src)
+        document.head.append(Object.assign(document.createElement("script"), {{src: "{site.url}a.js?ver=1"}}))
+        </script>"""
+    copy_of(site, render="off")
+    tab.wait_for_function("[...document.images].filter(it => it.naturalWidth).length == 2")
+    assert tab.missed == []
