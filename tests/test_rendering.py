@@ -195,6 +195,17 @@ def test_without_a_browser(user, other_user, serve):
     assert "install Chrome, Edge or Chromium" in result.out
 
 
+def test_an_app_that_stays_empty_says_why(user, serve):
+    site = serve(
+        {
+            "/": "<body><script>fetch('/graphql', {method: 'POST'}).then(() => (document.body.innerHTML = 'x'))</script>"
+        }
+    )
+    result = user.mirror(site.url, status=1)
+    assert f"it stays empty without {site.url}graphql (the crawl sends no POST)" in result.err
+    assert site.paths == ["/"]
+
+
 def test_render_off_and_all(user, other_user, serve):
     site = serve(
         {

@@ -176,6 +176,10 @@ class Renderer:
     ) -> None:
         """The mirror gets the page as it was rendered, or else as it was sent, and in either case inert."""
         shown = rendering and rendering.html
+        if rendering and rendering.routes:
+            self._control.notes.append(
+                f"Not saved: the #/ routes of {attempt.url}, since they need -a scripts=run."
+            )
         if not (content.staged and (shown or rendered.may_run_scripts(document.body))):
             return
         text = shown or charsets.Charset(content.parsed.encoding).decode(document.body).removeprefix(

@@ -74,7 +74,11 @@ class Traffic:
                 return Resource(200, "text/html")
             is_first, self._opened = not self._opened, True
             return self._job.document if is_first else Resource(204)  # a 204 keeps the page in place
-        if url is None or request.method not in ("GET", "HEAD") or self._is_unwanted(request):
+        if url is None or self._is_unwanted(request):
+            return None
+        if request.method not in ("GET", "HEAD"):
+            if kind in _READ and len(self._rendering.refused) < _MAX_REQUESTS:
+                self._rendering.refused[url] = f"the crawl sends no {request.method}"
             return None
         url = without_cache_buster(urls.bare(url))
         if kind in _NOTED:

@@ -8,7 +8,7 @@ const SEARCH_HINT = /search|such|recherch|busca|cerca|zoek|поиск|搜索|検
 
 const withoutHash = (url) => url.split("#")[0];
 const isVisible = (element) => element.checkVisibility() && element.getBoundingClientRect().width > 0;
-const frames = () => sleep(35);
+const twoFrames = () => sleep(35);
 
 const links = new Map();
 const routes = new Map(); // the hash, and whether it was visited
@@ -36,7 +36,10 @@ let pressedText = "";
 window.navigation?.addEventListener("navigate", ({ destination, formData, navigationType }) => {
   if (!formData && navigationType !== "reload") noteLink(destination.url, pressedText);
 });
-window.navigation?.addEventListener("navigate", (event) => event.destination.sameDocument || event.preventDefault());
+window.navigation?.addEventListener(
+  "navigate",
+  (event) => event.destination.sameDocument || event.preventDefault(),
+);
 window.open = () => null;
 
 crawl.takeLinks = () => {
@@ -47,7 +50,8 @@ crawl.takeLinks = () => {
   return found;
 };
 
-crawl.isEmpty = () => !links.size && !select("a[href], img, canvas").length && (document.body?.innerText.trim().length ?? 0) < 20;
+crawl.isEmpty = () =>
+  !links.size && !select("a[href], img, canvas").length && (document.body?.innerText.trim().length ?? 0) < 20;
 
 const scrolledTo = new WeakMap();
 
@@ -55,7 +59,9 @@ const scrolledTo = new WeakMap();
 crawl.scroll = async () => {
   const page = document.scrollingElement ?? document.documentElement;
   const scrolls = (it) =>
-    it.clientHeight > 200 && it.scrollHeight > it.clientHeight + 20 && (it === page || /auto|scroll/.test(getComputedStyle(it).overflowY));
+    it.clientHeight > 200 &&
+    it.scrollHeight > it.clientHeight + 20 &&
+    (it === page || /auto|scroll/.test(getComputedStyle(it).overflowY));
   const boxes = [page, ...select("body, div, main, section, article, ul")].filter(scrolls).slice(0, 3);
   let moved = false;
   for (const box of boxes) {
@@ -65,7 +71,7 @@ crawl.scroll = async () => {
       noteLinks(); // a virtual list drops the rows that have passed
       box.scrollTo({ top: top + step, behavior: "instant" });
       moved = true;
-      await frames();
+      await twoFrames();
     }
     scrolledTo.set(box, Math.max(from, end));
   }
@@ -77,7 +83,7 @@ crawl.unfold = async (pressLinks) => {
   const selector = `[role=tab], button[aria-expanded=false]${pressLinks ? ", [onclick*=location]" : ""}`;
   const pressed = new Set();
   const isNext = (it) => !pressed.has(it) && !it.closest("a[href]:not([href^='#']), form") && !isSearch(it);
-  for (let next; pressed.size < MAX_PRESSES && (next = select(selector).find(isNext)); ) {
+  for (let next; pressed.size < MAX_PRESSES && (next = select(selector).find(isNext));) {
     pressed.add(next);
     pressedText = next.textContent;
     next.click();
@@ -104,8 +110,11 @@ function isSearch(element) {
 }
 
 crawl.focusSearch = () => {
-  const fields = select("input").filter((it) => ["search", "text"].includes(it.type) && isVisible(it) && !it.readOnly);
-  const field = fields.find(isSearch) ?? fields.find((it) => it.closest("[role=search], search, dialog, [role=dialog]"));
+  const fields = select("input").filter(
+    (it) => ["search", "text"].includes(it.type) && isVisible(it) && !it.readOnly,
+  );
+  const field =
+    fields.find(isSearch) ?? fields.find((it) => it.closest("[role=search], search, dialog, [role=dialog]"));
   field?.click();
   field?.focus();
   field?.select();

@@ -1,5 +1,6 @@
 // Runs before the page's own scripts, and tells when they have come to rest.
 // The files of this folder share one scope, and tab.py calls what they put on `crawl`.
+/* exported select */
 
 const crawl = (window[Symbol.for("crawl")] = {});
 
@@ -51,7 +52,9 @@ Element.prototype.attachShadow = function (options) {
 };
 
 const select = (selector) =>
-  [document, ...shadowRoots.filter((root) => root.isConnected)].flatMap((root) => [...root.querySelectorAll(selector)]);
+  [document, ...shadowRoots.filter((root) => root.isConnected)].flatMap((root) => [
+    ...root.querySelectorAll(selector),
+  ]);
 
 // Requests reach the crawl in order, so it has seen all earlier ones once it has answered this one.
 const barrier = () => request("https://barrier.invalid/").catch(() => {});
