@@ -67,7 +67,7 @@ def test_neither_the_user_nor_the_site_loses_a_file_to_the_runtime(serve, user):
     own.write_text("mine")
     result = user.mirror(site.url)
     assert own.read_text() == "mine"
-    assert "word.js.twin.js" in result.err
+    assert "word.js.twin.js" in result.out
     assert b"the site's" in user.files().values()
     assert b"__copy" in user.files()[RUNTIME]
     own.unlink()

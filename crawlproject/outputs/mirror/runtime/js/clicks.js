@@ -27,13 +27,13 @@ function refreshLink(event) {
 
 /** A router may fetch a page's data before it moves. If that was not saved, the page's own file opens. */
 export function noteFailedRequest(url) {
-  const { event, target } = lastClick ?? {};
-  if (!event?.defaultPrevented || performance.now() - event.timeStamp > ROUTER_MILLISECONDS) return;
+  const { event, target, time } = lastClick ?? {};
+  if (!event?.defaultPrevented || performance.now() - time > ROUTER_MILLISECONDS) return;
   const stem = target.pathname.replace(/\/$|\.html$/, "");
   if (url.origin === currentUrl().origin && url.pathname.includes(stem) && !isThisDocument(target)) {
     lastClick = null;
     // Most routers then load the page by themselves.
-    const rescue = (entry) => entry?.isPage && !hasGoneSince(event.timeStamp) && go(target);
+    const rescue = (entry) => entry?.isPage && !hasGoneSince(time) && go(target);
     setTimeout(withEntry, 200, target, rescue);
   }
 }
@@ -53,7 +53,7 @@ export function installClicks() {
     (event) => {
       const link = linkOf(event);
       const target = link && fileAddresses.resolve(rawAttribute(link, "href"));
-      lastClick = isWeb(target) ? { event, target } : null;
+      lastClick = isWeb(target) ? { event, target, time: performance.now() } : null;
       const url = scriptMadeUrl(link);
       if (!url || isThisDocument(url) || knownEntry(url) !== undefined) return;
       // The table has yet to tell the file. This listener is added late, so it comes after the page's own.
