@@ -14,7 +14,8 @@ _SCRIPTED_TEXT = 500
 _FEW_REFERENCES = 10
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]{8})[^\W\d]*(?:-[^\W\d]*)*\d[\w-]*")
 _FROM_A_DIGIT = re.compile(r"\d\S*")
-_NUMBERED_NAME = re.compile(r"[A-Z]?[a-z][a-z_-]*\d{1,6}(?:[_-][a-z]+)*")
+# Hexadecimal, a long number, or digits in two places. A name with a number, such as "article-12", is none.
+_RANDOM = re.compile(r"^[\da-fA-F-]+$|\d{7}|\d\D+\d")
 _QUERY_TOKEN = re.compile(r"(?<==)(?=[\w%+-]*\d)[\w%+-]{8,}")
 _NOISE = re.compile(rb"<!--.*?-->|(?<![\w+/-])(?:[A-Za-z_+/-]*+\d[\w+/-]*+)", re.DOTALL)
 _HALF = 8
@@ -43,7 +44,7 @@ def without_tokens(text: str) -> str:
 
 
 def _mask(word: re.Match[str]) -> str:
-    return word[0] if _NUMBERED_NAME.fullmatch(word[0]) else "*"
+    return "*" if _RANDOM.search(word[0]) else word[0]
 
 
 def without_query_tokens(url: str) -> str:
