@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from crawlproject.policy import shapes
@@ -89,7 +90,8 @@ class Family(NamedTuple):
         return 8 if self.cause is Cause.MARKED and self.pattern.count("=") < 2 else 3
 
 
-def families(url: str, referrer: str | None) -> list[Family]:
+@lru_cache(maxsize=1024)  # a URL's are needed when it is requested, and again when it is answered
+def families(url: str, referrer: str | None) -> Sequence[Family]:
     patterns = (
         (shapes.shape_of(url), Cause.MARKED),
         (shapes.ending_of(url), Cause.MARKED),
