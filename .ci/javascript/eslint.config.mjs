@@ -8,5 +8,5 @@ export default [
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
   { files: ["**/runtime/js/worker.js"], languageOptions: { globals: globals.worker } },
-  { files: ["**/report/page/**"], languageOptions: { sourceType: "script" } },
+  { files: ["**/report/page/**", "**/browser/page/**"], languageOptions: { sourceType: "script" } },
 ];
