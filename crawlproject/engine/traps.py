@@ -23,6 +23,16 @@ _EXEMPT = Role.START | Role.LISTED | Role.ASSET
 _NEW = Contribution()
 
 
+def is_unlisted(db: Database, evidence: Evidence | None) -> bool:
+    """Whether the site marks a page, other than the start, as none of its content."""
+    return evidence is not None and evidence.unlisted and not _start_marks(db)[0]
+
+
+def _start_marks(db: Database) -> tuple[bool, bool]:
+    unlisted, canonical = db.get("start_marks") or (False, False)
+    return unlisted, canonical
+
+
 class TrapGuard:
     def __init__(self, db: Database, frontier: Frontier, follow: tuple[str, ...]) -> None:
         """`follow` holds the patterns that the user wants whatever they bring."""
@@ -117,7 +127,7 @@ class TrapGuard:
         """Whether a page is unlisted, and names an original. A mark that the start has too means nothing."""
         if not (evidence.unlisted or evidence.canonical):
             return False, False
-        unlisted, canonical = self._db.get("start_marks") or (False, False)
+        unlisted, canonical = _start_marks(self._db)
         if is_start:
             unlisted, canonical = unlisted or evidence.unlisted, canonical or bool(evidence.canonical)
             self._db.set(start_marks=[unlisted, canonical])

@@ -15,6 +15,7 @@ from crawlproject.engine.rendering.findings import Findings
 from crawlproject.engine.rendering.resources import Resources
 from crawlproject.engine.rendering.tabs import Tabs
 from crawlproject.engine.site import Site
+from crawlproject.engine.traps import is_unlisted
 from crawlproject.errors import LimitError
 from crawlproject.fetch.browser.messages import BrowserRequest, Job, RefusedError, Rendering, Resource
 from crawlproject.fetch.content import Content, Purpose, content_of, with_staged_copy
@@ -120,6 +121,9 @@ class Renderer:
         sampler, slots = self._samplers[lease.origin], slots_in(document.body)
         sampler.count([*scripts, *slots])
         is_certain = renders_all or is_vital or earlier is not None
+        # A wiki's edit and login pages load hundreds of files that none of its content needs.
+        if not (is_certain or lease.roles & Role.START) and is_unlisted(self._db, page.evidence):
+            return None
         if not (is_certain or self._findings.is_shell(page) or sampler.open_among(scripts, slots)):
             return None
         async with self._tabs.free:
