@@ -157,6 +157,37 @@ def test_on_a_cluster(user, serve, tmp_path):
     assert not missed(site, *parts.values())
 
 
+def test_a_tool_brings_in_no_style_of_its_own(user, serve):
+    def styles(*names):
+        return "".join(f'<link rel="stylesheet" href="/load?m={it}">' for it in names)
+
+    routes = {
+        "/": links("/w?do=edit", "/thanks", "/a"),
+        "/w?do=edit": UNLISTED + styles("editor", "shared"),
+        "/thanks": UNLISTED + styles("thanks"),
+        "/a": prose("a") + links("/b"),
+        "/b": prose("b") + styles("shared"),
+    }
+    site = serve(routes | {"*": Reply("p {}", type="text/css")})
+    for _ in ("first crawl", "update"):
+        assert f"-a follow='{site.url}load?*'" in user.mirror(site.url).out
+        assert {it for it in site.paths if "load" in it} == {"/load?m=shared", "/load?m=thanks"}
+        user.run("verify", "copy")
+    assert "Skipped" not in user.mirror(site.url, follow=f"{site.url}load?*").out
+    assert b'href="load@m=editor.css"' in user.files()["w@do=edit.html"]
+
+
+def test_why_and_the_report_agree_with_the_summary(user, serve):
+    site = serve(site_of(a=sections.growing("/a/")))
+    out = user.mirror(site.url).out
+    example, cause, option = re.search(r"such as (\S+): (.*)\.\n +(-a follow=\S+)", out).groups()
+    why = user.run("why", example, "copy").out
+    assert cause in why
+    assert option in why
+    user.run("report", "copy", "-o", "report.html")
+    assert cause in (user.folder / "report.html").read_text()
+
+
 def test_links_to_items_never_open_the_sold_out_page(user, serve):
     site = serve(site_of(shop=sections.shop("/shop/", 40, random.Random(1))))
     user.mirror(site.url)

@@ -24,6 +24,7 @@ _KINDS = {
     Kind.GUESS: "name in a script",
     Kind.LOADED: "file that its scripts load",
     Kind.REDIRECT: "redirect",
+    Kind.WITHHELD: "asset of an unlisted page",
     Kind.UNFOLLOWED: "link that no rule took",
     Kind.TRAPPED: "link in a trap",
     Kind.LISTED: "sitemap entry",

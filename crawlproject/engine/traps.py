@@ -116,6 +116,8 @@ class TrapGuard:
                 self._credit(referrer, entry.discovery.rank)
         else:
             runs.add_stale_digests(() if unlisted else summary.passages | summary.figures)
+            if unlisted and traps.is_tool(entry.url) and not traps.matches_any(entry.url, self._follow):
+                refs = list(self._without_own_bundles(refs))
             disowned = None if unlisted or has_original else evidence.nofollow
             targets = self._store_stale_refs(
                 entry, first, refs, disowned, lease.referrer if is_copy else None
@@ -177,6 +179,17 @@ class TrapGuard:
         if entry.state == State.REDIRECT:
             self._credit(entry.discovery.referrer, rank)
 
+    def _without_own_bundles(self, refs: list[Ref]) -> Iterator[Ref]:
+        """A tool's styles and scripts may outnumber the site's pages. A real page that needs one gets it."""
+        admission = self._frontier.admission
+        for ref in refs:
+            kind, url = ref[:2]
+            is_bundle = kind == Kind.ASSET and "?" in url and not media.is_image_url(url)
+            if is_bundle and admission.mirror and not traps.matches_any(url, self._follow):
+                yield Kind.WITHHELD, *ref[1:]
+            elif kind != Kind.GUESS:
+                yield ref
+
     def _run_of(self, first: int) -> str:
         """A program's unlisted pages come in many shapes, and share one run."""
         url, page = self._frontier.entry(first).url, self._runs.contribution(first) or _NEW
@@ -208,6 +221,10 @@ class TrapGuard:
             if kind == Kind.TRAPPED:
                 pattern = traps.refused_pattern(url, refused[url], first_url)
                 self._refusals.add_link(target, url, pattern, refused[url], entry.id, run)
+            elif kind == Kind.WITHHELD:
+                self._refusals.add_link(
+                    target, url, shapes.broad_shape_of(url), Cause.UNNEEDED, entry.id, None
+                )
             elif url in deferred and (rank or priority.DEFAULT) >= priority.DEFAULT:
                 self._runs.defer(target)
         return targets

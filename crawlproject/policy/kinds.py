@@ -23,6 +23,7 @@ class Kind:
     LIVE: Final = 10  # never stored: it always points to the live site
     LOADED: Final = 11  # a browser saw the page load it; the text is the resource type
     NAMED: Final = 12  # <link rel=alternate> and its like: only a link check requests it
+    WITHHELD: Final = 13  # an asset that a program makes for one of its unlisted pages
 
 
 class Role:
@@ -38,6 +39,7 @@ class Role:
     RELATED: Final = 128
     LOGOUT: Final = 256
     NAMED: Final = 1024
+    WITHHELD: Final = 2048
 
 
 class State(StrEnum):

@@ -20,7 +20,7 @@ _DATE = re.compile(
 )
 _NAMED_FILE = re.compile(r"/[^/\d]+\.[a-z]+$")
 _REPEATS = 3
-_VARIED = 5
+_VARIED = 4
 
 
 class Evidence(NamedTuple):
@@ -40,6 +40,7 @@ class Cause(StrEnum):
     VIEW = "they show their own page again in another order"
     SESSION = "they are saved pages under other session ids"
     DISOWNED = "their links are nofollow, or stand on pages that the site marks"
+    UNNEEDED = "only pages that the site marks noindex and nofollow load them"
     GROWING = "the URL grows and brings nothing new"
     VARIANT = "they vary a page and bring nothing new"
     DATED = "a long run of dates brought nothing new"
@@ -156,6 +157,11 @@ def suspicion(page: str, link: str, copied: str | None = None) -> Cause | None:
         narrows = longer and page.startswith(address + "?")
         return Cause.VARIANT if narrows or copied else Cause.QUERY
     return Cause.NAMED if is_named_file(link) else Cause.PATH
+
+
+def is_tool(url: str) -> bool:
+    """Whether an unlisted page's URL is that of a program's own, such as `?action=edit` or `Special:Log`."""
+    return "?" in url or shapes.shape_of(url).endswith(":*")
 
 
 def is_named_file(url: str) -> bool:

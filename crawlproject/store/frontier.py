@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from crawlproject.policy import urls
 from crawlproject.policy.admission import Admission, Verdict, says_logout
-from crawlproject.policy.kinds import Kind, Role, State
+from crawlproject.policy.kinds import Kind, Role, Skip, State
 from crawlproject.store.database import Database
 
 NO_PRIORITY = 1_000_000_000  # of a URL that no link has led to
@@ -22,6 +22,7 @@ _ROLES = {
     Kind.LISTED: Role.PAGE | Role.LISTED,
     Kind.SITEMAP: Role.SITEMAP,
     Kind.RELATED: Role.RELATED,
+    Kind.WITHHELD: Role.WITHHELD,
     Kind.NAMED: Role.NAMED,
 }
 
@@ -292,7 +293,9 @@ class Frontier:
         self._note(entry.id, url, verdict)
 
     def _judge(self, url: str, discovery: Discovery) -> Verdict:
-        return self.admission.judge(url, discovery.roles, discovery.depth, discovery.hops)
+        if discovery.roles == Role.WITHHELD:
+            return Verdict(State.SKIPPED, Skip.TRAP)
+        return self.admission.judge(url, discovery.roles & ~Role.WITHHELD, discovery.depth, discovery.hops)
 
     def _note(self, url_id: int, url: str, verdict: Verdict) -> None:
         self.counts[verdict.state] += 1

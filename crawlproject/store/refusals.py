@@ -64,7 +64,9 @@ class Refusals:
             (url_id, pattern, cause.name),
         )
 
-    def add_link(self, url_id: int, url: str, pattern: str, cause: Cause, source: int, run: str) -> None:
+    def add_link(
+        self, url_id: int, url: str, pattern: str, cause: Cause, source: int, run: str | None
+    ) -> None:
         awaits = shape_of(url) if cause is Cause.DISOWNED else None
         self._db.execute(
             "INSERT OR REPLACE INTO refusals VALUES (?, ?, ?, ?, ?, ?)",
@@ -91,7 +93,12 @@ class Refusals:
             self._restore_links("1")  # an earlier release refused them, by other rules
         elif patterns:
             self._db.connection.create_function("is_followed", 1, lambda url: matches_any(url, patterns))
-            self._restore_links("(SELECT is_followed(url) FROM urls WHERE id = dst)")
+            is_followed = "(SELECT is_followed(url) FROM urls WHERE id = dst)"
+            self._restore_links(is_followed)
+            self._db.execute(
+                f"UPDATE OR REPLACE refs SET kind = {Kind.ASSET} WHERE kind = {Kind.WITHHELD}"
+                f" AND ({is_followed} OR (SELECT is_followed(url) FROM urls WHERE id = src))"
+            )
 
     def _restore_links(self, condition: str, *values: object) -> None:
         self._db.execute(
