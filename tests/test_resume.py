@@ -114,7 +114,7 @@ def test_a_killed_worker_loses_nothing(user, serve, check_against_unbroken):
     site = serve(big_site())
     process = user.launch(*words("mirror", site))
     wait_for(lambda: len(site.paths) >= 220)
-    (worker,) = psutil.Process(process.pid).children()
+    worker = psutil.Process(process.pid).children()[0]
     worker.kill()
     user.finish(process)
     check_against_unbroken("mirror", site)

@@ -14,7 +14,7 @@ from crawlproject.engine.attempt import Attempt
 from crawlproject.engine.budget import ByteBudget
 from crawlproject.engine.classifier import Classifier, Outcome
 from crawlproject.engine.control import Control
-from crawlproject.engine.dispatcher import BACKLOG, Dispatcher, DispatchRules
+from crawlproject.engine.dispatcher import Dispatcher, DispatchRules
 from crawlproject.engine.documents import AssetHosts
 from crawlproject.engine.guessing import GuessMonitor
 from crawlproject.engine.hosts import Hosts
@@ -196,7 +196,7 @@ class Crawl:
     def next_attempt(self) -> Attempt | None:
         """The next one that needs a request."""
         while True:
-            if self._uncommitted and self.dispatcher.answered + self._uncommitted >= BACKLOG:
+            if self._uncommitted and self.dispatcher.answered + self._uncommitted >= self.dispatcher.backlog:
                 self.commit()
             if not self._bytes.has_room(len(self.dispatcher.open)):
                 return None

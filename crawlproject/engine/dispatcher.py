@@ -19,9 +19,10 @@ from crawlproject.policy.kinds import Skip, State
 from crawlproject.store.frontier import Frontier
 from crawlproject.store.queue import Lease, Queue
 
-# Leasing pauses while this many responses wait to be recorded or committed. A crash repeats no more.
-BACKLOG = 64
+_LEAST_BACKLOG = 64
 _BACKLOG_BYTES = 8_000_000
+# With a host this far away, an idle connection costs more than waking Scrapy's engine does.
+_FAR_SECONDS = 0.02
 
 # An attempt that the host's record holds, and that no timer queues again.
 _SET_ASIDE = Outcome(State.QUEUED, wait=math.inf)
@@ -56,6 +57,10 @@ class Dispatcher:
         self._heap: list[tuple[_Key, str]] = []  # may hold keys that are no longer heads
         self._asleep: set[str] = set()
         self._robots_tasks: dict[str, asyncio.Task[None]] = {}
+        # Leasing pauses while this many responses wait to be recorded or committed, so a crash repeats no
+        # more. It grows with the requests in flight, whose responses may all come at once.
+        self.backlog = _LEAST_BACKLOG
+        self._is_waking = False
         self.open: dict[int, Attempt] = {}
         self.tries: dict[int, Tries] = {}  # for the next attempt at each URL
         self._downloading = self._budgeted = self._backlog_bytes = 0
@@ -103,6 +108,10 @@ class Dispatcher:
             attempt.lease.origin, attempt.started, result, is_retry=attempt.tries.retries > 0
         )
         self._frontier.touched.add(attempt.lease.origin)
+        # Scrapy would ask for the next request only after this response has passed the pipelines.
+        if isinstance(result, Exchange) and result.latency > _FAR_SECONDS and not self._is_waking:
+            self._is_waking = True
+            asyncio.get_running_loop().call_soon(self._wake)
 
     def close_attempt(self, attempt: Attempt) -> None:
         self.downloaded(attempt, None)
@@ -137,12 +146,16 @@ class Dispatcher:
         for task in self._robots_tasks.values():
             task.cancel()
 
+    def _wake(self) -> None:
+        self._is_waking = False
+        self._control.wake()
+
     def _has_room(self) -> bool:
         total = self._rules.max_requests
         if self._control.stopping or self._downloading + len(self._robots_tasks) >= total:
             return False
         # With one request at a time, each waits until the last page's links are in.
-        return self.answered < (1 if total == 1 else BACKLOG) and self._backlog_bytes < _BACKLOG_BYTES
+        return self.answered < (1 if total == 1 else self.backlog) and self._backlog_bytes < _BACKLOG_BYTES
 
     def _refresh_heads(self, budget_left: int) -> None:
         touched = self._frontier.touched
@@ -172,6 +185,7 @@ class Dispatcher:
         if attempt.outcome is None:
             attempt.downloading = True
             self._downloading += 1
+            self.backlog = max(self.backlog, self._downloading * 3 // 2)
             host.throttle.started(attempt.started)
         return attempt
 
