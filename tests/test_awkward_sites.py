@@ -86,7 +86,7 @@ def test_files_that_only_a_script_names(user, copy_of, tab):
 
 def test_a_guess_that_meets_a_catch_all_page_is_not_saved(user, copy_of):
     copy_of({"/": "<script>load('nothing.js')</script>", "*": Reply("not here", type="text/html")})
-    assert set(user.files()) == {"index.html"}
+    assert set(user.files()) == {"index.html", "_crawlproject/runtime.js"}
 
 
 def needs_cookie(page, otherwise):

@@ -246,7 +246,7 @@ def test_graph_without_neo4j_names_the_command_that_loads_it(serve, user, neo4j)
     result = user.crawl("graph", site.url, scope="host", db="my crawl.sqlite", NEO4J_URI="")
     assert neo4j.links() == []
     (line,) = [it for it in result.out.splitlines() if "Neo4j was not written" in it]
-    user.run(*shlex.split(line.partition("scrapy ")[2]))
+    user.run(*shlex.split(line.partition("-m crawlproject ")[2]))
     expected = reference.search(site.url, 3)
     neo4j.assert_equals(expected)
     # A second load mends what was lost, and doubles nothing.
@@ -330,7 +330,7 @@ def test_a_small_open_server_is_written_and_its_crash_loses_nothing(
     assert "Updated: 153 URLs" in result.out
     (line,) = result.err.splitlines()
     assert "Neo4j is not up to date" in line
-    user.run(*shlex.split(line.partition("scrapy ")[2]))
+    user.run(*shlex.split(line.partition("-m crawlproject ")[2]))
     neo4j.assert_equals(reference.search(site.url))
 
 

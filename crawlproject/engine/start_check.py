@@ -1,7 +1,7 @@
 """Tells a redesign from a parked domain or a login form, when an update's start has lost its links."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from crawlproject.engine.attempt import Attempt
 from crawlproject.engine.classifier import Outcome
@@ -57,7 +57,11 @@ class StartCheck:
 
     async def _fault(self, old: list[str], new: list[str], signature: bytes | None) -> str | None:
         own = [signature] if signature else []
-        if evidence.any_are_one(own + [it.signature for it in await self._ask(old)]):
+        # Pages that were alike before prove nothing by being alike now.
+        changed = [
+            it.signature for url, it in (await self._ask(old)).items() if not self._is_as_before(url, it)
+        ]
+        if evidence.any_are_one(own + changed):
             return f"the pages behind them give one response, {STAND_IN}"
         if len(old) < _LEAST_LINKS:
             return None
@@ -67,15 +71,21 @@ class StartCheck:
         ]
         if new and not followed:  # the options keep the crawl from finding out
             return None
-        found = await self._ask(followed)
+        found = (await self._ask(followed)).values()
         has_pages = len(found) > 1 and not evidence.any_are_one(own + [it.signature for it in found])
         if has_pages or any(len(it.links) >= len(old) / 2 for it in found):
             return None
         return "it leads to no pages in their place"
 
-    async def _ask(self, links: Sequence[str]) -> Collection[Testimony]:
-        step = max(len(links) // _SAMPLE, 1)
-        return list(filter(None, await asyncio.gather(*map(self._witnesses.ask, links[::step][:_SAMPLE]))))
+    async def _ask(self, links: Sequence[str]) -> dict[str, Testimony]:
+        sample = links[:: max(len(links) // _SAMPLE, 1)][:_SAMPLE]
+        found = await asyncio.gather(*map(self._witnesses.ask, sample))
+        return {url: it for url, it in zip(sample, found, strict=True) if it}
+
+    def _is_as_before(self, url: str, now: Testimony) -> bool:
+        entry = self._frontier.find(url)
+        before = history.signature(self._db, entry.id) if entry else None
+        return before is not None and evidence.are_one(before, now.signature)
 
 
 def _place(url: str) -> str:

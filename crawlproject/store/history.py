@@ -49,6 +49,11 @@ def media_type(db: Database, url_id: int) -> str:
     return db.value("SELECT media_type FROM urls WHERE id = ?", url_id) or ""
 
 
+def signature(db: Database, url_id: int) -> bytes | None:
+    found: bytes | None = db.value("SELECT signature FROM urls WHERE id = ?", url_id)
+    return found
+
+
 def outline(db: Database, url_id: int) -> list[str]:
     """What the store itself keeps of a response, a line each."""
     names = ("title", "heading", "description", "size")
