@@ -202,5 +202,8 @@ def test_only_http_and_https_are_fetched(user, serve):
         "ftp://127.0.0.1/", "javascript:go()", "s3://b/k"
     )
     result = user.mirror(serve({"/": page}).url, assets="any")
-    assert user.files() == {"index.html": page.encode()}
+    files = user.files()
+    # The `javascript:` link makes it a page with scripts, which loads the runtime first.
+    assert {name for name in files if not name.startswith("_crawlproject/")} == {"index.html"}
+    assert files["index.html"].endswith(page.encode())
     assert result.err == ""
