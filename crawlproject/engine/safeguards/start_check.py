@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from crawlproject.engine.attempt import Attempt
 from crawlproject.engine.classifier import Outcome
 from crawlproject.engine.control import Control
-from crawlproject.engine.holdback import ADVICE
+from crawlproject.engine.safeguards.holdback import ADVICE
 from crawlproject.engine.site import Site
 from crawlproject.engine.witnesses import STAND_IN, Testimony, Witnesses
 from crawlproject.fetch.exchange import Exchange

@@ -1,14 +1,14 @@
 """Runs the checks for a site that has gone wrong, and takes back what should not have been stored."""
 
 from crawlproject.console import Console
-from crawlproject.engine.challenges import ChallengeMonitor
 from crawlproject.engine.classifier import Outcome
 from crawlproject.engine.control import Control
-from crawlproject.engine.holdback import HoldBack
 from crawlproject.engine.hosts import Hosts
 from crawlproject.engine.processor import Reviewer
+from crawlproject.engine.safeguards.challenges import ChallengeMonitor
+from crawlproject.engine.safeguards.holdback import HoldBack
+from crawlproject.engine.safeguards.start_check import StartCheck
 from crawlproject.engine.site import Site
-from crawlproject.engine.start_check import StartCheck
 from crawlproject.engine.witnesses import Witnesses
 from crawlproject.outputs.history import History
 from crawlproject.outputs.mirror.tree import Tree
