@@ -123,7 +123,7 @@ def test_a_lost_cluster_stops_the_crawl_which_resumes_without_it(
 
 def another_version(folder):
     shutil.copytree(PROJECT / "crawlproject", folder / "crawlproject")
-    with (folder / "crawlproject/core/limits.py").open("a") as source:
+    with (folder / "crawlproject/policy/limits.py").open("a") as source:
         source.write("TAGS = 5\n")
     return folder
 

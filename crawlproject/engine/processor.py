@@ -75,8 +75,10 @@ class Processor:
             await review(attempt, exchange)
 
     async def error(self, attempt: Attempt, error: BaseException) -> None:
-        if isinstance(error, UserError):
-            raise error
+        if isinstance(error, UserError):  # a full disk or a lost cluster is no fault of the URL
+            self._control.stop(str(error))
+            attempt.outcome = Outcome(State.QUEUED, tries=attempt.tries)
+            return
         origin, at_home = attempt.lease.origin, self._site.is_home(attempt.url)
         may_retry = at_home or self._hosts.deserves_retries(origin)
         outcome = self._classifier.error(error, attempt.tries, may_retry=may_retry)
