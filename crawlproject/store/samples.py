@@ -1,6 +1,7 @@
 """Patterns of URLs that are judged by their first samples, and skipped if all of those are marked."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from crawlproject.policy.shapes import shape_of
@@ -33,7 +34,7 @@ class Samples:
         """An update meets new session ids, and must fetch each page under one of them."""
         self._db.execute("DELETE FROM samples WHERE cause = ?", (Cause.SESSION.name,))
 
-    def admits(self, url_id: int, url: str, families: list[Family], *, is_known: bool) -> bool:
+    def admits(self, url_id: int, url: str, families: Sequence[Family], *, is_known: bool) -> bool:
         """Whether to fetch a URL. One that `is_known` from an earlier run always is."""
         undecided = [(it, record) for it in families if not (record := self._record(it)).cleared]
         for family, record in () if is_known else undecided:
