@@ -8,6 +8,7 @@ from crawlproject.errors import UserError
 from crawlproject.outputs.history import NOTHING_TO_RESTORE, History, snapshots_of
 from crawlproject.outputs.levels import LevelFile
 from crawlproject.program import command
+from crawlproject.store import graph
 from crawlproject.store.database import Database, Lock
 from crawlproject.store.location import FOLDER
 
@@ -26,7 +27,7 @@ def restore(crawl: StoredCrawl) -> list[str]:
         History(db, root).restore()
         lines = [f"Restored {root or path} to the crawl of {db.get('ended') or db.get('began')}."]
         if results and (level_path := (path.resolve().parent / results).resolve()).is_file():
-            levels = LevelFile(level_path, crawl.start)
+            levels = LevelFile(level_path, graph.given_starts(db))
             levels.write(db, None)
             lines.append(levels.told())
     if earlier := len(snapshots_of(path)):

@@ -32,6 +32,10 @@ def starts(db: Database) -> list[str]:
     return db.column(f"SELECT url FROM urls WHERE roles & {Role.START}")
 
 
+def given_starts(db: Database) -> list[str]:
+    return db.column(f"SELECT url FROM urls WHERE roles & {Role.START} AND hops = 0 ORDER BY id")
+
+
 def levels(db: Database, deepest: int | None) -> Iterator[tuple[int, str]]:
     """Each linked URL with its depth, from level 1 down and sorted."""
     return db.execute(
