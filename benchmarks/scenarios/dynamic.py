@@ -46,5 +46,8 @@ def _compare(bench: Bench, title: str, application: php.Application) -> Table:
     targets = [Target.at_most(0, "Pages missed", missed[OURS])] if OURS in turns else []
     if {OURS, WGET} <= turns.keys():
         targets.append(Target.at_most(0.5, "Requests as a share of wget's", requests[OURS] / requests[WGET]))
-    note = f"{len(content)} pages of content, served by {php.WORKERS} PHP workers."
+    note = (
+        f"{len(content)} pages of content, served by {php.WORKERS} PHP workers."
+        f" A tool that reaches {php.MAX_REQUESTS:,} requests is cut off there."
+    )
     return Table(f"{title} on loopback", rows, targets, note)

@@ -15,13 +15,19 @@ from benchmarks.install import need_program
 
 HOST = "127.0.0.1"
 WORKERS = 2
+MAX_REQUESTS = 1_500  # between two readings of the log; then all is 404, which ends a tool that is caught
 OFFLINE = (
     *("-d", "allow_url_fopen=0"),
     *("-d", "disable_functions=fsockopen,pfsockopen,stream_socket_client,curl_exec,curl_multi_exec,mail"),
 )
 # Files are served as they are, and any other path goes to index.php, as with the usual rewrite rules.
-ROUTER = """<?php
-file_put_contents(__DIR__ . '/requests.log', $_SERVER['REQUEST_URI'] . "\\n", FILE_APPEND);
+ROUTER = f"""<?php
+$log = __DIR__ . '/requests.log';
+if (substr_count(file_get_contents($log), "\\n") >= {MAX_REQUESTS}) {{
+    http_response_code(404);
+    exit;
+}}
+file_put_contents($log, $_SERVER['REQUEST_URI'] . "\\n", FILE_APPEND);
 return false;
 """
 
