@@ -15,7 +15,7 @@ from benchmarks.install import need_program
 
 HOST = "127.0.0.1"
 WORKERS = 2
-MAX_REQUESTS = 1_500  # between two readings of the log; then all is 404, which ends a tool that is caught
+MAX_REQUESTS = 1_000  # between two readings of the log; then all is 404, which ends a tool that is caught
 OFFLINE = (
     *("-d", "allow_url_fopen=0"),
     *("-d", "disable_functions=fsockopen,pfsockopen,stream_socket_client,curl_exec,curl_multi_exec,mail"),
