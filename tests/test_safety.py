@@ -107,7 +107,7 @@ def test_content_encodings_whole_and_cut_off(serve, encoding, pack):
 
 
 def bomb(media_type):
-    body = gzip.compress(bytes(16 * MIB)) * 256
+    body = gzip.compress(b"a" * 16 * MIB) * 256
     return Reply(body, type=media_type, headers={"Content-Encoding": "gzip"})
 
 
