@@ -16,7 +16,7 @@ _OF_PLACE = (Skip.DENIED, Skip.SCOPE, Skip.NOT_ALLOWED, Skip.TOO_DEEP)
 
 
 def remedy(crawl: StoredCrawl, url: str, reason: str, depth: int | None) -> str | None:
-    """The gate names only the first obstacle, and this names all that the options show."""
+    """Admission names only the first obstacle, and this names all that the options show."""
     if reason == Skip.LAST_LEVEL and depth is not None:
         return f"-s DEPTH_LIMIT={depth + 1}"
     if reason in _OF_PLACE and depth is not None:

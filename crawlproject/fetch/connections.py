@@ -56,7 +56,7 @@ class Connections:
                         raise
                     if transfer.error:
                         return
-                    transfer.silence = 0  # it is changing pools
+                    transfer.idle_seconds = 0  # it is changing pools
         finally:
             del self._running[transfer]
         if transfer.read_head() and transfer.endpoints and not origin.multiplexes:
@@ -135,7 +135,7 @@ class Connections:
         starving = {
             it.origin
             for it in self._running
-            if it.silence > _STARVING_SECONDS and it.is_on_new_connection and not it.receiver
+            if it.idle_seconds > _STARVING_SECONDS and it.is_on_new_connection and not it.receiver
             if not it.origin.multiplexes
         }
         for origin in self._starving - starving:

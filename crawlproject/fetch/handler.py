@@ -92,7 +92,7 @@ class HttpHandler(BaseDownloadHandler):
     async def download_request(self, request: Request) -> Response:
         outgoing = self._http_request(request)
         is_sample = outgoing.url.startswith(sample.START)
-        exchange = sample.answer(outgoing) if is_sample else await self.fetch(request, outgoing)
+        exchange = sample.exchange_for(outgoing) if is_sample else await self.fetch(request, outgoing)
         request.meta.update(exchange=exchange, download_latency=exchange.latency)
         return _response_class(exchange.media_type)(
             request.url, exchange.status, exchange.headers, exchange.body

@@ -77,7 +77,7 @@ class Transfer:
         self.error: BaseException | None = None
         self.endpoints: Endpoints | None = None
         self.is_on_new_connection, self.is_paused = True, False
-        self.silence = 0.0
+        self.idle_seconds = 0.0
         self._sent = self._latency = 0.0
         self._moved = self._moved_before = 0
         self._origin_moved_before = origin.moved
@@ -107,7 +107,7 @@ class Transfer:
 
     def read_head(self) -> Receiver | None:
         if self.receiver is None and self.endpoints and (head := parse_head(self.request, self.lines)):
-            self.silence, self._latency = 0, time.monotonic() - self._sent
+            self.idle_seconds, self._latency = 0, time.monotonic() - self._sent
             self.origin.responses += 1
             self.origin.multiplexes = head.protocol == "HTTP/2"
             self.receiver = Receiver(head, self._partial, self._unfinished)
@@ -132,11 +132,11 @@ class Transfer:
         receiver = self.read_head()
         # On HTTP/2, other streams can hold back this one's request or its body, but not its headers.
         held_back = bool(self.origin.multiplexes and by_others > 256 and (receiver or not self.endpoints))
-        self.silence = 0 if moved or held_back or self.is_paused else self.silence + elapsed
+        self.idle_seconds = 0 if moved or held_back or self.is_paused else self.idle_seconds + elapsed
         seconds = self.request.read_timeout
-        if self.silence > seconds and not self.endpoints:
+        if self.idle_seconds > seconds and not self.endpoints:
             raise UnreachableError(f"timed out: no connection within {seconds:g} s")
-        if self.silence > seconds:
+        if self.idle_seconds > seconds:
             raise NetworkError(f"timed out: nothing came for {seconds:g} s")
         if receiver:
             receiver.check_pace(elapsed, held_back or bool(self.bandwidth.rate))
@@ -215,7 +215,7 @@ class Transfer:
     def note_sending(self, address: str, _local_address: str, port: int, local_port: int) -> object:
         self.endpoints = local_port, address, port
         self.is_on_new_connection = self.origin.take(self.endpoints, self)
-        self.silence = 0
+        self.idle_seconds = 0
         self._sent = time.monotonic()
         self.lines.clear()  # of a proxy's response to CONNECT
         return pycurl.PREREQFUNC_OK

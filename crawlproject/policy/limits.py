@@ -16,7 +16,7 @@ REDIRECTS = 20
 # A download is a bomb once it is past both of these.
 UNPACKED_BYTES = 256 * MIB
 UNPACK_RATIO = 100
-# An answer of no declared length is a live stream once it is past any of these.
+# A response of no declared length is a live stream once it is past any of these.
 UNDECLARED_BYTES = 16_384 * MIB
 UNDECLARED_IMAGE_BYTES = 256 * MIB
 TRICKLE_SECONDS = 120

@@ -95,7 +95,7 @@ class SiteSpider(CrawlSpider):
 
     @cached_property
     def needs_bodies(self) -> bool:
-        """A user's own rules and callbacks must see each whole answer, on an update too."""
+        """A user's own rules and callbacks must see each whole response, on an update too."""
         return (
             self.rules is not SiteSpider.rules or type(self).parse_start_url is not SiteSpider.parse_start_url
         )

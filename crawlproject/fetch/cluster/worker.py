@@ -17,7 +17,7 @@ from crawlproject.fetch.cluster.version import VERSION
 from crawlproject.parse.jobs import Context
 from crawlproject.parse.pool import Pool
 
-_LINGER_SECONDS = 0.1  # the longest that an answer waits for the rest of its batch
+_LINGER_SECONDS = 0.1  # the longest that a response waits for the rest of its batch
 _TASK_SECONDS = 5  # a task ends by then even with nothing to show, so that its coordinator must ask again
 _ABANDONED_SECONDS = 60
 

@@ -9,7 +9,7 @@ from crawlproject.policy import media, urls
 START = "https://sample.example/"
 
 
-def answer(request: HttpRequest) -> Exchange:
+def exchange_for(request: HttpRequest) -> Exchange:
     path = urls.path_of(request.url)[1:]
     if not path or path.endswith("/"):
         path += "index.html"
