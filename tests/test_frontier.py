@@ -44,10 +44,10 @@ class FrontierMachine(RuleBasedStateMachine):
         self.frontier.move(self.pick(State.QUEUED, choice)[0], State.QUEUED, State.LEASED)
 
     @precondition(lambda self: self.in_state(State.LEASED))
-    @rule(choice=pages, targets=st.sets(pages, max_size=3))
-    def answer(self, choice, targets):
+    @rule(choice=pages, linked=st.sets(pages, max_size=3))
+    def answer(self, choice, linked):
         url_id, page = self.pick(State.LEASED, choice)
-        self.links[page] = targets - {page}
+        self.links[page] = linked - {page}
         self.frontier.move(url_id, State.LEASED, State.DONE, live=1)
         self.frontier.replace_refs(url_id, [(Kind.LINK, url(it), 5, 0, "") for it in self.links[page]])
 

@@ -13,6 +13,7 @@ from crawlproject.policy import limits
 _WARM_UP_WEIGHT = START_WEIGHT // 3
 # A larger one could take this process long, or too much memory.
 _INLINE_DOCUMENT_BYTES = 100_000
+_MAX_WAITING_BYTES = 6_000_000
 _JOB_WEIGHT = 2_000  # what an empty document costs
 
 Argument = TypeVar("Argument")
@@ -22,6 +23,7 @@ Result = TypeVar("Result")
 class Pool:
     def __init__(self, context: Context) -> None:
         self.context = context
+        self.max_waiting = 48  # with more jobs waiting the crawl would pause, so this process takes some
         self._done_inline = 0
         self._processes = Processes(jobs.__name__, limits.PARSE_SECONDS, max(usable_cores() - 1, 1))
 
@@ -30,7 +32,8 @@ class Pool:
     ) -> Result:
         """`size` is the job's weight in bytes."""
         processes, weight = self._processes, size + _JOB_WEIGHT
-        if size <= _INLINE_DOCUMENT_BYTES and (not processes.is_ready or processes.is_behind):
+        is_full = processes.holds(self.max_waiting, _MAX_WAITING_BYTES)
+        if size <= _INLINE_DOCUMENT_BYTES and (is_full or not processes.is_ready):
             self._done_inline += weight
             if self._done_inline > _WARM_UP_WEIGHT:
                 processes.warm_up()

@@ -19,7 +19,7 @@ from crawlproject.parse.worker import HEADER
 
 # A worker takes as long to start as parsing this many bytes does.
 START_WEIGHT = 1_500_000
-# A crawl pauses when it has not many more responses than this waiting.
+# A worker with this many jobs is behind, however small they are.
 _MANY_JOBS = 40
 # With room for many documents on the way, neither process waits while the other is busy.
 _CHANNEL_BYTES = 4 << 20
@@ -55,10 +55,12 @@ class Processes:
     def is_ready(self) -> bool:
         return any(worker.is_ready for worker in self._workers)
 
-    @property
-    def is_behind(self) -> bool:
-        """Whether there are as many workers as there may be, and all have much ahead of them."""
-        return len(self._workers) == self._size and all(worker.is_behind for worker in self._workers)
+    def holds(self, jobs: int, weight: int) -> bool:
+        """Whether there are as many workers as there may be, and so many jobs or bytes wait for them."""
+        workers = self._workers
+        return len(workers) == self._size and (
+            sum(len(it.jobs) for it in workers) >= jobs or sum(it.load for it in workers) >= weight
+        )
 
     def warm_up(self) -> None:
         if not self._workers:

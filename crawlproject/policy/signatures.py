@@ -16,7 +16,7 @@ _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]{8})[^\W\d]*(?:-[^\W\d]*)*\d[\w-]*")
 _FROM_A_DIGIT = re.compile(r"\d\S*")
 # Hexadecimal, a long number, or digits in two places. A name with a number, such as "article-12", is none.
 _RANDOM = re.compile(r"^[\da-fA-F-]+$|\d{7}|\d\D+\d")
-_QUERY_TOKEN = re.compile(r"(?<==)(?=[\w%+-]*\d)[\w%+-]{8,}")
+_QUERY_TOKEN = re.compile(r"=(?=[\w%+-]*\d)[\w%+-]{8,}")
 _NOISE = re.compile(rb"<!--.*?-->|(?<![\w+/-])(?:[A-Za-z_+/-]*+\d[\w+/-]*+)", re.DOTALL)
 _HALF = 8
 
@@ -52,7 +52,7 @@ def without_query_tokens(url: str) -> str:
     >>> without_query_tokens("https://example.org/cart?item=12&nonce=5f3a9c01d2")
     'https://example.org/cart?item=12&nonce=*'
     """
-    return _QUERY_TOKEN.sub("*", url) if "=" in url else url
+    return _QUERY_TOKEN.sub("=*", url)
 
 
 def content_digest(text: str, references: Iterable[str], scripts: Iterable[str]) -> bytes:
@@ -99,6 +99,8 @@ def _without_url(url: str, text: str) -> str:
     target = url[len(origin_of(url)) :]
     if target == "/":
         return text
+    if "%" not in text and "%" not in target:
+        return text.replace(target, "*")
     encoded = quote(target, safe="")
     for spelling in dict.fromkeys((target, unquote(target), encoded, quote(target), quote(encoded, safe=""))):
         text = text.replace(spelling, "*")

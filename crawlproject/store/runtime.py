@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from crawlproject.policy import names
 from crawlproject.policy.kinds import Kind, Role
+from crawlproject.store import graph
 from crawlproject.store.database import Database
 
 _TYPE = "coalesce(media_type, '')"
@@ -26,9 +27,10 @@ def is_used(db: Database) -> bool:
 
 def uses(db: Database) -> list[tuple[int, int, str]]:
     """The target, kind and text of the references by which pages load things. A guess's text is left out."""
+    graph.index_referrers(db)
     return db.execute(
-        f"SELECT DISTINCT dst, kind, CASE kind WHEN {Kind.GUESS} THEN '' ELSE text END FROM refs"
-        f" WHERE kind IN ({Kind.ASSET}, {Kind.GUESS}, {Kind.LOADED})"
+        f"SELECT DISTINCT dst, kind, CASE kind WHEN {Kind.GUESS} THEN '' ELSE text END FROM urls"
+        f" CROSS JOIN refs ON dst = id AND kind IN ({Kind.ASSET}, {Kind.GUESS}, {Kind.LOADED})"
     ).fetchall()
 
 
