@@ -138,6 +138,17 @@ def test_restore_survives_a_kill(user, serve, step):
     assert state(user) == wanted
 
 
+def test_an_update_that_is_begun_again_with_other_options_is_one_update(user, serve):
+    site = serve(routes())
+    user.mirror(site.url)
+    before = state(user)
+    site.routes["/unlinked"] = "<title>Edited</title>"
+    user.mirror(site.url, CLOSESPIDER_PAGECOUNT=3, CONCURRENT_REQUESTS=1)
+    assert "Changes: 1 changed;" in user.mirror(site.url, deny="nothing").out
+    user.run("restore")
+    assert state(user) == before
+
+
 def test_prune(user, other_user, serve):
     site = serve(routes())
     user.mirror(site.url)

@@ -190,6 +190,14 @@ def test_a_login_that_ends_during_a_first_crawl(user, other_user, serve, good_an
     assert user.files() == other_user.files()
 
 
+def test_a_first_crawl_that_is_resumed_into_a_login_form(user, serve):
+    site = serve(routes())
+    user.mirror(site.url, CLOSESPIDER_PAGECOUNT=8, CONCURRENT_REQUESTS=1)
+    site.routes = GONE_WRONG["login form"]
+    user.mirror(site.url, status=1)
+    assert not any(b"Sign in" in it for it in user.files().values())
+
+
 def test_a_start_that_is_a_bot_check(user, serve):
     def check(_hit):
         return Reply(f"<p>One moment. Reference 1{secrets.token_hex(8)}", type="text/html")

@@ -213,6 +213,16 @@ def test_an_update_drops_what_vanished_and_leaves_other_data(serve, user, neo4j)
     assert neo4j.property("stars")[site.url] == 5
 
 
+def test_what_an_update_holds_back_never_reaches_neo4j(serve, user, neo4j):
+    paths = [f"/{number}" for number in range(8)]
+    site = serve({"/": links(*paths)} | {it: f"Page {it[1:]} " + links("/", "/0") for it in paths})
+    user.crawl("graph", site.url, scope="host")
+    before = neo4j.links(site.origin), neo4j.property("state", site.origin)
+    site.routes |= dict.fromkeys([*paths, "/help"], Reply("Sign in " + links("/help"), delay=0.6))
+    user.crawl("graph", site.url, scope="host", status=1)
+    assert (neo4j.links(site.origin), neo4j.property("state", site.origin)) == before
+
+
 def test_a_page_that_fails_keeps_its_links_and_one_that_is_gone_does_not(serve, user, neo4j):
     site = serve({"/": links("/down", "/gone"), "/down": links("/"), "/gone": links("/")})
     user.crawl("graph", site.url, scope="host", db="first.sqlite")

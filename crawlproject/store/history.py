@@ -36,6 +36,16 @@ def saved_pages(db: Database) -> int:
     return int(db.value(f"SELECT count(*) FROM urls WHERE {_PAGE} AND NOT gone"))
 
 
+def last_page(db: Database, origin: str) -> tuple[str, bytes] | None:
+    """The URL and the signature of the page that was found last among those that are done."""
+    row: tuple[str, bytes] | None = db.execute(
+        f"SELECT url, signature FROM urls WHERE origin = ? AND state = 'done' AND {_PAGE}"
+        " AND signature NOT NULL ORDER BY id DESC",
+        (origin,),
+    ).fetchone()
+    return row
+
+
 def linked_pages(db: Database, url_id: int) -> list[str]:
     """The pages that a page linked to in its last good response, as far as they were fetched."""
     return db.column(

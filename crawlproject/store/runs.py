@@ -56,9 +56,9 @@ def begin(
             (Skip.BUDGET,),
         )
     else:
-        kind = RunKind.UPDATE if last else RunKind.FIRST
-        run_id = db.execute("INSERT INTO runs (kind, began) VALUES (?, ?)", (kind, _now())).lastrowid
-        run = Run(run_id or 0, kind, resumed=False)
+        # An unfinished update begins again as the same run, so that it compares with the same snapshot.
+        is_open_update = last is not None and last.kind is RunKind.UPDATE and not db.get("finished")
+        run = last if last and is_open_update else _add_run(db, RunKind.UPDATE if last else RunKind.FIRST)
         forget_routes(db)
         db.execute("DELETE FROM held")
         db.execute("DELETE FROM changes")
@@ -118,6 +118,11 @@ def finish(db: Database, run: Run) -> None:
     """Every result is written."""
     db.execute("UPDATE runs SET ended = ? WHERE id = ?", (_now(), run.id))
     db.set(finished=True, ended=_now(), begun_with={})
+
+
+def _add_run(db: Database, kind: RunKind) -> Run:
+    run_id = db.execute("INSERT INTO runs (kind, began) VALUES (?, ?)", (kind, _now())).lastrowid
+    return Run(run_id or 0, kind, resumed=False)
 
 
 def _differ(db: Database, name: str, options: Mapping[str, object]) -> bool:

@@ -43,10 +43,18 @@ class _Suspect:
 
 
 class ChallengeMonitor:
-    def __init__(self, control: Control, site: Site, hosts: Hosts, witnesses: Witnesses) -> None:
+    def __init__(
+        self,
+        control: Control,
+        site: Site,
+        hosts: Hosts,
+        witnesses: Witnesses,
+        last_page: tuple[str, bytes] | None,
+    ) -> None:
+        """`last_page` is the URL and the signature of one that was fetched before a resume."""
         self._control, self._site, self._hosts, self._witnesses = control, site, hosts, witnesses
         self._suspects: dict[bytes, _Suspect] = {}  # the one that was seen last comes last
-        self._last_page: tuple[str, bytes] | None = None
+        self._last_page = last_page
         self.proven: set[bytes] = set()  # the second halves of signatures
 
     async def review(self, attempt: Attempt, exchange: Exchange) -> None:

@@ -12,6 +12,7 @@ from crawlproject.engine.site import Site
 from crawlproject.engine.witnesses import Witnesses
 from crawlproject.outputs.history import History
 from crawlproject.outputs.mirror.tree import Tree
+from crawlproject.policy import urls
 from crawlproject.policy.kinds import State
 from crawlproject.store import counts, history, runs
 from crawlproject.store.database import Database
@@ -54,7 +55,8 @@ class Safeguards:
                 StartCheck(control, site, db, frontier, witnesses).review,
                 self._holdback.review,
             ]
-        self._challenges = ChallengeMonitor(control, site, hosts, witnesses)
+        last_page = history.last_page(db, urls.origin_of(site.home)) if run.resumed else None
+        self._challenges = ChallengeMonitor(control, site, hosts, witnesses, last_page)
         self.reviewers.append(self._challenges.review)
 
     def known_outcome(self, lease: Lease) -> Outcome | None:
