@@ -18,12 +18,12 @@ ACCENT, GREY = "#1f6fb2", "#b4bcc4"
 def draw_all(folder: Path = FOLDER) -> Iterator[Path]:
     """Draw each plot that has results, and yield its file."""
     figures = {}
-    if tables := results.load("latency") + results.load("loopback"):
+    if tables := results.load("http2") + results.load("latency") + results.load("loopback"):
         figures["speed.png"] = _speed(tables)
     if tables := results.load("strategies"):
         figures["strategies.png"] = _strategies(tables[0])
     if not figures:
-        raise BenchmarkError("no results yet: run latency, loopback or strategies first")
+        raise BenchmarkError("no results yet: run http2, latency, loopback or strategies first")
     folder.mkdir(parents=True, exist_ok=True)
     for name, figure in figures.items():
         figure.savefig(folder / name, dpi=140)

@@ -51,7 +51,9 @@ def _compare(bench: Bench, site: Site, serving: nginx.Serving, server: nginx.Ser
         {"Tool": tool, **runs[tool].cells(), "Requests": each[0][1], "Broken URLs": len(each[0][2])}
         for tool, each in turns.items()
     ]
-    missed = sorted(turns[LYCHEE][0][2] - turns[OURS][0][2])
+    # lychee lists a missing page once for each fragment that it is linked with.
+    ours = turns[OURS][0][2]
+    missed = sorted(url for url in turns[LYCHEE][0][2] if ours.isdisjoint([url, url.partition("#")[0]]))
     targets = [
         Target.at_least(1, "Times as fast as lychee", runs[LYCHEE].seconds / runs[OURS].seconds),
         Target.at_most(0, "Found only by lychee" + (f", such as {missed[0]}" if missed else ""), len(missed)),
