@@ -48,6 +48,7 @@ class Crawl(Parts):
     def next_attempt(self) -> Attempt | None:
         """The next one that needs a request."""
         self.pool.max_waiting = self.dispatcher.backlog * 3 // 4
+        self.pool.expect(self.frontier.counts[State.QUEUED])
         while True:
             if self._uncommitted and self.dispatcher.answered + self._uncommitted >= self.dispatcher.backlog:
                 self.commit()

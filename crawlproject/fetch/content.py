@@ -53,9 +53,8 @@ async def content_of(exchange: Exchange, purpose: Purpose, pool: Pool) -> Conten
         parsed, staged = await pool.run(jobs.parse, document, len(body))
         if staged is None and body is not exchange.body:
             parsed.copy = parsed.copy or body
-    return Content(
-        media_type, exchange.content_type, exchange.size, _digest(exchange), parsed, wanted, staged
-    )
+    digest = parsed.digest if parsed.digest and body and body is exchange.body else _digest(exchange)
+    return Content(media_type, exchange.content_type, exchange.size, digest, parsed, wanted, staged)
 
 
 def with_staged_copy(content: Content, body: bytes, scratch: str) -> Content:

@@ -3,6 +3,7 @@
 import codecs
 import re
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import webencodings
 from turbohtml.detect import detect
@@ -23,15 +24,15 @@ _SHIFTS = re.compile(rb"(?:\x1b[$(][@-J])*")  # ISO-2022-JP's
 class Charset:
     name: str
 
-    @property
+    @cached_property
     def codec(self) -> str:
         return str(webencodings.lookup(self.name).codec_info.name)
 
-    @property
+    @cached_property
     def is_wide(self) -> bool:
         return self.name.startswith("utf-16")
 
-    @property
+    @cached_property
     def _errors(self) -> str:
         # Bytes that do not decode are kept as they are, where the codec allows it.
         return "replace" if self.is_wide or self.name == "iso-2022-jp" else "surrogateescape"
@@ -105,6 +106,7 @@ class _Cursor:
 UTF8 = Charset("utf-8")
 
 
+@lru_cache(maxsize=64)
 def labelled(label: str) -> Charset | None:
     encoding = webencodings.lookup(label) if label.isascii() else None
     return (
@@ -121,7 +123,8 @@ def labelled_within(label: str) -> Charset | None:
 
 
 def marked(body: bytes) -> Charset | None:
-    return next((Charset(name) for mark, name in _BOMS.items() if body.startswith(mark)), None)
+    name = _BOMS.get(body[:3]) or _BOMS.get(body[:2])
+    return Charset(name) if name else None
 
 
 def declared(body: bytes) -> Charset | None:

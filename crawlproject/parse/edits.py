@@ -9,6 +9,8 @@ Edit: TypeAlias = tuple[int, int, str]  # start, end, replacement
 # Is told of each reference (its spelling, Kind and text), and answers with a new spelling or None.
 Visitor: TypeAlias = Callable[[str, int, str], str | None]
 
+_to_json = json.JSONEncoder(check_circular=False).encode
+
 
 def apply(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
     """The edited text, and the edits that turn it back.
@@ -31,7 +33,7 @@ def apply(text: str, edits: Iterable[Edit]) -> tuple[str, list[Edit]]:
 def pack(edits: list[Edit]) -> bytes:
     # Setting up zlib's usual tables takes longer than packing a page's edits does.
     packer = zlib.compressobj(1, wbits=9, memLevel=3)
-    return packer.compress(json.dumps(edits, check_circular=False).encode()) + packer.flush()
+    return packer.compress(_to_json(edits).encode()) + packer.flush()
 
 
 def unpack(packed: bytes) -> list[Edit]:

@@ -18,6 +18,7 @@ _NOFOLLOW = re.compile(r"\bnofollow\b", re.IGNORECASE)
 def read_evidence(
     url: str,
     markup: Markup,
+    text: str,
     links: Collection[str],
     scripts: Iterable[str],
     robots: str,
@@ -30,7 +31,7 @@ def read_evidence(
     canonical = canonical and config.query.clean(canonical)
     origin = urls.origin_of(url)
     return Evidence(
-        _summary(url, markup, links, scripts, config),
+        _summary(url, markup, text, links, scripts, config),
         unlisted="none" in directives or {"noindex", "nofollow"} <= directives,
         canonical=canonical if canonical and _place(canonical) != _place(url) else "",
         nofollow=nofollow,
@@ -40,19 +41,19 @@ def read_evidence(
 
 
 def _summary(
-    url: str, markup: Markup, links: Collection[str], scripts: Iterable[str], config: Config
+    url: str, markup: Markup, text: str, links: Collection[str], scripts: Iterable[str], config: Config
 ) -> novelty.Summary:
     # Most pages of a static site are like this, and taking them apart would add a quarter to their parse.
-    if is_named_file(url) and len(markup.text) > _LONG_TEXT and url + "?" not in " ".join(links):
-        return novelty.summarize_whole(markup.text)
+    if is_named_file(url) and len(text) > _LONG_TEXT and url + "?" not in " ".join(links):
+        return novelty.summarize_whole(text)
     tree = markup.tree
     link_texts = [it.text for it in islice(tree.iter_elements("a"), _MOST_ELEMENTS)]
     images = [it.attr("src") or "" for it in islice(markup.named("img"), _MOST_ELEMENTS)]
     tree.remove("a[href], select")
     cells = [
-        text
+        cell
         for it in islice(tree.iter_elements("td"), _MOST_ELEMENTS)
-        if len(text := it.text.strip()) <= _LONGEST_CELL
+        if len(cell := it.text.strip()) <= _LONGEST_CELL
     ]
     content = novelty.Content("\n".join(tree.strings), cells, "\n".join(scripts), link_texts, images)
     return novelty.summarize(url, content, images_by_name=not config.mirror)

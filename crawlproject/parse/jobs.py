@@ -54,5 +54,7 @@ def relink(context: Context, saved: Saved) -> tuple[ParseResult, Staged | None] 
     if sha256_of(saved.path) != saved.sha256:
         return None
     body = restore(Path(saved.path).read_bytes(), saved.encoding, saved.undo)
-    parsed, staged = parse(replace(context, known=saved.known), replace(saved.document, body=body))
+    parsed, staged = parse(
+        replace(context, known=saved.known), replace(saved.document, body=body, is_described=False)
+    )
     return replace(parsed, links={}, others={}), staged

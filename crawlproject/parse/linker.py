@@ -57,7 +57,7 @@ class LinkCache:
         self.folders: dict[tuple[str, str | None, str], dict[tuple[str, int], _Reference]] = {}
         self.size = 0
         self._target_at = lru_cache(_CACHED // 2)(self._describe)
-        self._rooted_target = lru_cache(_CACHED // 2)(self._resolve)
+        self._shared_target = lru_cache(_CACHED // 2)(self._resolve)
         self.texts: dict[str, tuple[str, int]] = {}
 
     def folder(self, base: str, saved_in: str | None, codec: str) -> dict[tuple[str, int], _Reference]:
@@ -68,9 +68,14 @@ class LinkCache:
         return self.folders.setdefault((base, saved_in, codec), {})
 
     def target(self, path: str, base: str, codec: str, kind: int) -> _Target | None:
-        """A menu's links stand in every folder, and mostly begin at the root, which is the same for all."""
+        """A menu's links stand in every folder. They begin at the root, or climb to a folder above."""
         if path.startswith(("/", "https://", "http://")):
-            return self._rooted_target(path, urls.origin_of(base), codec, kind)
+            return self._shared_target(path, urls.origin_of(base), codec, kind)
+        if path.startswith("../"):
+            folder = urls.folder_of(base)
+            while path.startswith("../") and folder.count("/") > 3:
+                path, folder = path[3:], folder[: folder.rindex("/", 0, -1) + 1]
+            return self._shared_target("./" + path, folder, codec, kind)
         return self._resolve(path, base, codec, kind)
 
     def _resolve(self, path: str, base: str, codec: str, kind: int) -> _Target | None:
@@ -183,7 +188,8 @@ class Linker:
         return reference and reference[1]
 
     def stays_online(self, spelling: str) -> bool:
-        reference = self._look_up(spelling.partition("#")[0], Kind.ASSET)
+        path = spelling.partition("#")[0]
+        reference = self._references.get((path, Kind.ASSET)) or self._look_up(path, Kind.ASSET)
         if reference is None:
             return False
         _, key, predicted, *_ = reference
@@ -213,7 +219,10 @@ class Linker:
         assert self._file is not None
         if file == ONLINE:
             return None if _ABSOLUTE.match(path) else urls.resolve(path, self.base, self._codec)
+        respelt = names.relative_reference(self._file, file)
+        if respelt == path:
+            return None
         if _PLAIN_PATH.fullmatch(path):
             if posixpath.normpath(posixpath.join(posixpath.dirname(self._file), unquote(path))) == file:
                 return None
-        return names.relative_reference(self._file, file)
+        return respelt

@@ -2,8 +2,9 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
 import turbohtml
@@ -56,11 +57,6 @@ _RELATED_RELS = frozenset(
     " home start first last chapter section".split()
 )
 _HOST_RELS = frozenset({"preconnect", "dns-prefetch"})  # they name a host, and no document
-_MENUS = (
-    "nav, footer, aside, menu, body > header, body > div > header, [role=navigation], [role=banner],"
-    " [role=contentinfo], [role=menu], [role=menubar], #nav, #navigation, #menu, #header, #footer, #sidebar,"
-    " .nav, .navbar, .navigation, .menu, .footer, .site-header, .site-footer, .sidebar, .breadcrumb"
-)
 # XML lets these close themselves; in HTML they would swallow what follows.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noframes)(\s[^<>]*|)/>")
 _XML_STYLESHEET = re.compile(r"""<\?xml-stylesheet\s[^>]*?href\s*=\s*["']([^"']*)""")
@@ -91,7 +87,13 @@ class Markup:
             text, positions=False, source_locations=editable, allow_declarative_shadow_roots=False
         )
         found = self.tree.iter_elements([*_BY_TAG, *_STAND_INS] if xml else _BY_TAG)
-        self._elements = [(_STAND_INS.get(element.tag, element.tag), element) for element in found]
+        self._elements = [(_STAND_INS.get(tag := element.tag, tag), element) for element in found]
+        self._by_tag: defaultdict[str, list[Element]] = defaultdict(list)
+        for tag, element in self._elements:
+            self._by_tag[tag].append(element)
+        self.base = next((it.attr("href") for it in self.named("base") if "href" in it.attrs), None)
+        self._charset_meta = next(filter(_charset_in, self.named("meta")), None)
+        self.charset = None if self._charset_meta is None else _charset_in(self._charset_meta)
         self.edits: list[Edit] = []
         self.repeated_links: list[str] = []  # the hrefs that `scan` has not shown its visitor again
         self.loads_text_files = False
@@ -99,27 +101,13 @@ class Markup:
         self.url_properties: list[str] = []  # custom properties of CSS that the page must register
         self.sprites: list[str] = []  # the files that `<use>` elements show
 
-    def named(self, tag: str) -> Iterator[Element]:
-        return (element for name, element in self._elements if name == tag)
-
-    @property
-    def base(self) -> str | None:
-        element = next((it for it in self.named("base") if "href" in it.attrs), None)
-        return None if element is None else element.attr("href")
+    def named(self, tag: str) -> Sequence[Element]:
+        return self._by_tag.get(tag, ())
 
     @property
     def title(self) -> str:
-        element = next(self.named("title"), None)
-        return element.text if element is not None and element.closest("svg") is None else ""
-
-    @cached_property
-    def charset_meta(self) -> Element | None:
-        """The first `<meta>` to name an encoding."""
-        return next((it for it in self.named("meta") if _charset_in(it)), None)
-
-    @property
-    def charset(self) -> charsets.Charset | None:
-        return None if self.charset_meta is None else _charset_in(self.charset_meta)
+        titles = self.named("title")
+        return titles[0].text if titles and titles[0].closest("svg") is None else ""
 
     def content_span(self, element: Element) -> tuple[int, int]:
         """Where the text of a `<script>` or `<style>` stands in the source. It is empty unless `editable`."""
@@ -128,19 +116,6 @@ class Markup:
             return 0, 0
         start = location.start_tag.end_offset
         return start, location.end_tag.start_offset if location.end_tag else start + len(element.text)
-
-    @cached_property
-    def text(self) -> str:
-        """The words that a reader sees. It prunes the tree, so it comes after `scan`."""
-        return self.tree.remove("script, style, template").text
-
-    def content(self) -> str:
-        """The words without menus and footer. It prunes further, so it comes last."""
-        _ = self.text
-        for element in self.tree.select(_MENUS):
-            if element.tag not in ("html", "body", "main") and element.select_one("main, h1 + p") is None:
-                element.clear()
-        return self.tree.to_text()
 
     def scan(self, visit: Visitor, stays_online: Callable[[str], bool]) -> list[Edit]:
         """Show `visit` each URL, and return its changes with those that a page needs to work from disk."""
@@ -159,7 +134,7 @@ class Markup:
 
     def add_to_head(self, tag: str, charset: charsets.Charset) -> None:
         """Put an element ahead of the page's own. `charset` is the encoding in force."""
-        at, meta = head_start(self.source), self.charset_meta
+        at, meta = head_start(self.source), self._charset_meta
         # A browser seeks the encoding only in the first bytes, so its <meta> must stay ahead of the tag.
         if meta is not None and meta.source_location and self.charset == charset:
             end = meta.source_location.start_tag.end_offset
@@ -176,23 +151,22 @@ class Markup:
                 continue
             link = target, element.text or _label(element)
             if link in answers:
+                new = answers[link]
                 self.repeated_links.append(target)
             else:
-                answers[link] = visit(target, Kind.LINK, link[1])
-            if (new := answers[link]) is not None:
+                new = answers[link] = visit(target, Kind.LINK, link[1])
+            if new is not None:
                 self.set(element, "href", new)
 
     def _element(self, element: Element, tag: str, visit: Visitor) -> None:
-        self._rewrite(element, _BY_TAG[tag], visit)
+        if rewriters := _BY_TAG[tag]:
+            self._rewrite(element, rewriters, visit)
         match tag:
             case "link":
                 self._link(element, visit)
-            case "meta" if _equivalent(element) == "refresh":
-                self.scripted = True
-                self._rewrite(element, {"content": attributes.refresh}, visit)
-            case "meta" if _equivalent(element) == "content-security-policy":
-                # Its list of allowed origins does not hold the disk.
-                self.set(element, "http-equiv", None)
+            case "meta":
+                if element.attr("http-equiv"):
+                    self._pragma(element, visit)
             case "base":
                 self.set(element, "href", None)
             case "style":
@@ -208,15 +182,21 @@ class Markup:
             case "img" | "video" | "audio":
                 self._drop_checks(element)
 
+    def _pragma(self, meta: Element, visit: Visitor) -> None:
+        match _equivalent(meta):
+            case "refresh":
+                self.scripted = True
+                self._rewrite(meta, {"content": attributes.refresh}, visit)
+            case "content-security-policy":
+                # Its list of allowed origins does not hold the disk.
+                self.set(meta, "http-equiv", None)
+
     def _link(self, element: Element, visit: Visitor) -> None:
-        rels = set((element.attr("rel") or "").lower().split())
-        kind = Kind.ASSET if rels & _LOADED_RELS else Kind.RELATED if rels & _RELATED_RELS else Kind.NAMED
-        if kind == Kind.NAMED and (not rels or rels & _HOST_RELS):
-            kind = Kind.LIVE
+        kind, is_style = _link_kind(element.attr("rel") or "")
         if (target := element.attr("href")) and (new := visit(target, kind, "")) is not None:
             self.set(element, "href", new)
         if kind == Kind.ASSET:
-            self.loads_text_files |= "stylesheet" in rels
+            self.loads_text_files |= is_style
             self._drop_checks(element)
 
     def _script(self, element: Element, visit: Visitor) -> None:
@@ -233,10 +213,11 @@ class Markup:
 
     def _drop_checks(self, element: Element) -> None:
         """From disk every CORS request fails, and a rewritten file no longer has its hash."""
-        checks = [name for name in ("integrity", "crossorigin") if element.attr(name) is not None]
-        if checks and not self._stays_online(element.attr("src") or element.attr("href") or ""):
-            for name in checks:
-                self.set(element, name, None)
+        if element.attr("integrity") is None and element.attr("crossorigin") is None:
+            return
+        if not self._stays_online(element.attr("src") or element.attr("href") or ""):
+            self.set(element, "integrity", None)
+            self.set(element, "crossorigin", None)
 
     def _style(self, element: Element, visit: Visitor) -> None:
         if element.source_location is None:
@@ -298,15 +279,24 @@ class Markup:
         self.edits.append((start, end, f"{opening}{quote}{escaped}{quote}"))
 
 
+@lru_cache(maxsize=256)
+def _link_kind(rel: str) -> tuple[int, bool]:
+    """What a `<link>` is to its target, and whether that is a style sheet."""
+    rels = set(rel.lower().split())
+    kind = Kind.ASSET if rels & _LOADED_RELS else Kind.RELATED if rels & _RELATED_RELS else Kind.NAMED
+    is_live = kind == Kind.NAMED and (not rels or rels & _HOST_RELS)
+    return Kind.LIVE if is_live else kind, "stylesheet" in rels
+
+
 def _equivalent(meta: Element) -> str:
     return (meta.attr("http-equiv") or "").strip().lower()
 
 
 def _charset_in(meta: Element) -> charsets.Charset | None:
-    label = meta.attr("charset") or ""
-    if not label and _equivalent(meta) == "content-type":
+    label = meta.attr("charset")
+    if not label and meta.attr("http-equiv") and _equivalent(meta) == "content-type":
         label = charset_of(meta.attr("content") or "")
-    return charsets.labelled_within(label)
+    return charsets.labelled_within(label) if label else None
 
 
 def _label(anchor: Element) -> str:

@@ -1,12 +1,14 @@
 """What a page says of itself."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from crawlproject.parse.evidence import read_evidence
 from crawlproject.parse.linker import Linker, tidy
 from crawlproject.parse.markup import Markup
 from crawlproject.parse.notes import take_notes
 from crawlproject.parse.signs import Scripting, scripting_of
+from crawlproject.parse.text import main_text, visible_text
 from crawlproject.policy import priority, signatures, soft404, traps, urls
 from crawlproject.policy.config import Config
 from crawlproject.policy.kinds import Kind
@@ -41,17 +43,17 @@ def describe(url: str, body: bytes, markup: Markup, linker: Linker, config: Conf
         facts.other_spelling = other
     scripts = [it.text for it in markup.named("script")]
     assets = [asset for kind, asset in linker.others if kind == Kind.ASSET]
-    text, references = markup.text, [*linker.links, *assets]
+    text, references = visible_text(markup.tree), [*linker.links, *assets]
     heading = markup.tree.select_one("h1, h2, h3, h4, h5, h6")
     facts.heading = "" if heading is None else tidy(heading.text)
     facts.notes = notes._replace(missing_sign=soft404.sign_of(url, facts.title, facts.heading, text))
     facts.text_length = len(text.strip())
     facts.content_digest = signatures.content_digest(text, references, scripts)
     facts.signature = signatures.page_signature(url, text, references, scripts)
-    facts.score = config.priorities.of_page(url, facts.title, markup.content)
+    facts.score = config.priorities.of_page(url, facts.title, partial(main_text, markup.tree))
     if config.detect_traps:
         facts.evidence = read_evidence(
-            url, markup, linker.links, scripts, facts.robots, facts.canonical, config
+            url, markup, text, linker.links, scripts, facts.robots, facts.canonical, config
         )
     return facts
 

@@ -25,12 +25,14 @@ _HANDLERS = [
     " keypress focus blur".split()
 ]
 _WITH_CODE = ",".join([*(f"[{it}]" for it in _HANDLERS), 'a[href^="javascript:" i]'])
+_LOCATION = re.compile(r'location(?!(?<=="location)")')  # unless it is an attribute's whole value
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def prepare(markup: Markup, linker: Linker, url: str, file: str, charset: Charset) -> bool:
     """Add to `markup`'s edits, after its scan. False for a page that needs no runtime."""
     has_scripts = _scripts(markup, linker)
-    if not has_scripts or "location" in markup.source:
+    if not has_scripts or _LOCATION.search(markup.source):
         has_scripts |= _handlers(markup)
     if not (has_scripts or markup.sprites):
         return False
@@ -49,7 +51,7 @@ def prepare(markup: Markup, linker: Linker, url: str, file: str, charset: Charse
         facts["originals"] = originals
     if markup.sprites:
         facts["watch"] = True
-    written = html.escape(json.dumps(facts, separators=(",", ":")), quote=False).replace("'", "&#39;")
+    written = html.escape(_to_json(facts), quote=False).replace("'", "&#39;")
     source = names.relative_reference(file, RUNTIME)
     markup.add_to_head(f"<script src=\"{source}\" data-page='{written}'></script>", charset)
     return True
@@ -87,9 +89,9 @@ def _handlers(markup: Markup) -> bool:
     elements = markup.tree.select(_WITH_CODE)
     for element in elements:
         for name in [*_HANDLERS, "href"]:
-            code = element.attr(name) or ""
+            code = element.attr(name)
             # To the parser, `javascript:` is a label.
-            if name != "href" or code.lower().startswith("javascript:"):
+            if code and (name != "href" or code.lower().startswith("javascript:")):
                 if changes := script_edits.for_inline(code):
                     markup.set(element, name, edits.apply(code, changes)[0])
     return bool(elements)

@@ -1,5 +1,6 @@
 """Reads one document: its references, what it says of itself, and its copy for the mirror."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -36,6 +37,7 @@ class Document:
     media_type: str
     file: str | None = None  # its place in the mirror, if it is to be rewritten
     is_sitemap: bool = False
+    is_described: bool = True  # False if only its copy is wanted
 
 
 @dataclass(slots=True)
@@ -48,6 +50,7 @@ class ParseResult:
     undo: bytes | None = None  # turns the copy back into the body
     link_digest: bytes | None = None
     scripted: bool = False  # the copy loads the runtime
+    digest: bytes | None = None  # SHA-256 of the body
 
 
 def restore(copy: bytes, encoding: str, undo: bytes | None) -> bytes:
@@ -75,6 +78,8 @@ class Parser:
         """`known` gives the files of URLs that did not turn out as predicted, by their identity."""
         linker = Linker(self._cache, document.url, document.file, known)
         parsed = ParseResult(linker.links, linker.others)
+        if document.is_described:
+            parsed.digest = hashlib.sha256(document.body).digest()
         if document.is_sitemap and document.media_type not in media.PAGES:
             sitemaps.scan(document.body, linker.visit)
             return parsed
@@ -120,7 +125,8 @@ class Parser:
             if document.file and self.config.runs_scripts:
                 url = self.config.query.clean(document.url)
                 parsed.scripted = page_scripts.prepare(markup, linker, url, document.file, charset)
-            parsed.page = describe(document.url, body, markup, linker, self.config)
+            if document.is_described:
+                parsed.page = describe(document.url, body, markup, linker, self.config)
         return charset, markup.source, changes
 
     def _parse_script(

@@ -15,6 +15,7 @@ _WARM_UP_WEIGHT = START_WEIGHT // 3
 _INLINE_DOCUMENT_BYTES = 100_000
 _MAX_WAITING_BYTES = 6_000_000
 _JOB_WEIGHT = 2_000  # what an empty document costs
+_USUAL_WEIGHT = 10_000
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
@@ -35,11 +36,15 @@ class Pool:
         is_full = processes.holds(self.max_waiting, _MAX_WAITING_BYTES)
         if size <= _INLINE_DOCUMENT_BYTES and (is_full or not processes.is_ready):
             self._done_inline += weight
-            if self._done_inline > _WARM_UP_WEIGHT:
-                processes.warm_up()
+            self.expect(0)
             return function(self.context, argument)
         result: Result = await processes.submit(function, self.context, argument, weight)
         return result
+
+    def expect(self, jobs: int) -> None:
+        """Starts the first worker if so many more jobs are worth it. A cluster's crawl has none here."""
+        if self._done_inline and self._done_inline + jobs * _USUAL_WEIGHT > _WARM_UP_WEIGHT:
+            self._processes.warm_up()
 
     async def close(self) -> None:
         self._processes.close()

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,6 +21,8 @@ from crawlproject.parse.worker import HEADER
 START_WEIGHT = 1_500_000
 # A worker with this many jobs is behind, however small they are.
 _MANY_JOBS = 40
+# Jobs travel in batches, since pickling a result's classes costs as much as its data.
+_BATCH_WEIGHT = 250_000
 # With room for many documents on the way, neither process waits while the other is busy.
 _CHANNEL_BYTES = 4 << 20
 
@@ -35,6 +37,7 @@ class _Job(NamedTuple):
     context: object
     weight: int
     result: asyncio.Future[Any]
+    is_suspect: bool = False  # a worker was lost on its batch, so it goes alone
 
 
 def usable_cores() -> int:
@@ -89,9 +92,10 @@ class Processes:
             return
         self._workers.remove(lost)
         lost.close()
+        suspects = lost.batch_sizes[0] if lost.batch_sizes else 1
         for place, job in enumerate(lost.jobs):
-            if place:
-                self._assign(job)
+            if place or suspects > 1:
+                self._assign(job._replace(is_suspect=job.is_suspect or place < suspects))
             elif not job.result.done():
                 late = f"over {self.time_limit:g} s or " if self.time_limit else ""
                 job.result.set_exception(WorkerLostError(f"reading it took {late}too much memory"))
@@ -112,6 +116,7 @@ class _Worker(asyncio.Protocol):
     def __init__(self, pool: Processes) -> None:
         self._pool, self._loop = pool, asyncio.get_running_loop()
         self.jobs: deque[_Job] = deque()
+        self.batch_sizes: deque[int] = deque()  # of those that were sent
         self.load = START_WEIGHT // 2  # the weight of its jobs, and of its start until it is ready
         self.is_ready = False
         self._outbox: list[_Job] = []
@@ -156,7 +161,9 @@ class _Worker(asyncio.Protocol):
         inbox += data
         while len(inbox) >= HEADER.size and len(inbox) >= (end := HEADER.size + HEADER.unpack_from(inbox)[0]):
             if self.is_ready:
-                self._resolve(*pickle.loads(inbox[HEADER.size : end]))
+                self.batch_sizes.popleft()
+                for outcome in pickle.loads(inbox[HEADER.size : end]):
+                    self._resolve(*outcome)
             else:
                 self.is_ready = True
                 self.load -= START_WEIGHT // 2
@@ -181,10 +188,12 @@ class _Worker(asyncio.Protocol):
         # Unlike `dumps`, this hands over a large body as it is, without a copy.
         pieces: list[bytes] = []
         sink = SimpleNamespace(write=pieces.append)
-        for job in self._outbox:
-            context = None if job.context is self._sent_context else job.context
-            pickle.dump((context, job.function, job.argument), sink, pickle.HIGHEST_PROTOCOL)
-            self._sent_context = job.context
+        for batch in _batches(self._outbox):
+            context = None if batch[0].context is self._sent_context else batch[0].context
+            calls = [(job.function, job.argument) for job in batch]
+            pickle.dump((context, calls), sink, pickle.HIGHEST_PROTOCOL)
+            self._sent_context = batch[0].context
+            self.batch_sizes.append(len(batch))
         self._outbox = []
         if pieces:
             self._transport.writelines(pieces)
@@ -195,6 +204,20 @@ class _Worker(asyncio.Protocol):
             self.process.kill()
         if self._pool.time_limit:
             self._watchdog = self._loop.call_later(self._pool.time_limit, self._watch, current)
+
+
+def _batches(jobs: list[_Job]) -> Iterator[list[_Job]]:
+    batch: list[_Job] = []
+    room = 0
+    for job in jobs:
+        weight = _BATCH_WEIGHT if job.is_suspect else job.weight
+        if batch and (weight > room or job.context is not batch[0].context):
+            yield batch
+            batch = []
+        room = (room if batch else _BATCH_WEIGHT) - weight
+        batch.append(job)
+    if batch:
+        yield batch
 
 
 def _start(module: str) -> tuple[socket.socket, subprocess.Popen[bytes]]:

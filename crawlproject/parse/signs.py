@@ -1,25 +1,26 @@
 """Signs that a page's scripts do something that reading cannot follow, so that it may need a browser."""
 
 import re
-from enum import IntFlag
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from crawlproject.parse.markup import Markup
 from crawlproject.policy import urls
 from crawlproject.policy.signatures import fingerprint
 
 
-class Sign(IntFlag):
-    NONE = 0
-    LOADS = 1  # a file whose name it computes
-    LINKS = 2  # it makes links, or goes to another page
-    WRITES = 4  # it adds content
+class Sign:
+    """Bits. They are plain numbers, since an enum is slow to combine and to pickle."""
+
+    NONE: Final = 0
+    LOADS: Final = 1  # a file whose name it computes
+    LINKS: Final = 2  # it makes links, or goes to another page
+    WRITES: Final = 4  # it adds content
 
 
 class Scripting(NamedTuple):
     sources: tuple[str, ...]  # the URLs of the page's script files
-    inline: dict[bytes, Sign]  # its inline scripts that show signs, by a digest of their code
+    inline: dict[bytes, int]  # its inline scripts that show signs, by a digest of their code
     is_empty: bool  # without its scripts a reader would see next to nothing
 
 
@@ -72,26 +73,32 @@ _EMPTY_TEXT = 40
 SHORT_PAGE = 20  # links; a page with more has its navigation in its markup
 
 
-def signs_in(script: str) -> Sign:
+def signs_in(script: str) -> int:
     """
     >>> signs_in("fetch(`/api/${name}.json`)"), signs_in("fetch('menu.json')"), signs_in("location = '/new'")
-    (<Sign.LOADS: 1>, <Sign.NONE: 0>, <Sign.LINKS: 2>)
+    (1, 0, 2)
     """
     tests = [(Sign.LOADS, _LOADS_IN_ANY_SCRIPT), (Sign.WRITES, _WRITES)]
     if not _LIBRARY.match(script):
         tests += [(Sign.LOADS, _LOADS), (Sign.LINKS, _LINKS)]
-    found = Sign.NONE
+    found: int = Sign.NONE
     for sign, patterns in tests:
-        if sign not in found and any(pattern.search(script) for pattern in patterns):
+        if not sign & found and any(pattern.search(script) for pattern in patterns):
             found |= sign
     return found
 
 
 @lru_cache(maxsize=256)
-def _describe_inline(script: str) -> dict[bytes, Sign]:
+def _describe_inline(script: str) -> dict[bytes, int]:
     """A template's script is one script, whatever values each page puts into it."""
     signs = signs_in(script)
     return {fingerprint(_VALUE.sub("", script)): signs} if signs else {}
+
+
+@lru_cache(maxsize=256)
+def _script_url(name: str, base: str) -> str | None:
+    """The pages of a folder name the same scripts."""
+    return urls.resolve(name, base)
 
 
 def imports_of(script: str, url: str) -> list[str]:
@@ -100,8 +107,8 @@ def imports_of(script: str, url: str) -> list[str]:
 
 
 def scripting_of(url: str, markup: Markup, link_count: int) -> Scripting | None:
-    """None for a page that runs no script. Call this before `markup.text`, which prunes the scripts."""
-    inline: dict[bytes, Sign] = {}
+    """None for a page that runs no script. Call this before `visible_text`, which prunes the scripts."""
+    inline: dict[bytes, int] = {}
     sources, runs, base = [], False, None
     for script in markup.named("script"):
         kind = (script.attr("type") or "").strip()
@@ -110,7 +117,8 @@ def scripting_of(url: str, markup: Markup, link_count: int) -> Scripting | None:
         runs = True
         base = base or (markup.base and urls.resolve(markup.base, url)) or url
         if name := script.attr("src"):
-            sources.append(urls.resolve(name, base))
+            is_page_itself = name.strip()[:1] in "?#"
+            sources.append(_script_url(name, base if is_page_itself else urls.folder_of(base)))
         else:
             text = script.text[:_INLINE_READ]
             inline |= _describe_inline(text)

@@ -7,7 +7,9 @@ import pickle
 import socket
 import struct
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 HEADER = struct.Struct("!Q")
 
@@ -23,14 +25,20 @@ def main(channel: socket.socket, module: str) -> None:
     channel.sendall(HEADER.pack(0))  # ready
     source, context = channel.makefile("rb", buffering=1 << 16), None
     while True:
-        new_context, function, argument = pickle.load(source)
+        new_context, calls = pickle.load(source)
         context = new_context or context
-        try:
-            reply = pickle.dumps((function(context, argument), None), pickle.HIGHEST_PROTOCOL)
-        except Exception as error:
-            reply = pickle.dumps((None, error))
-        # Each result is sent alone, so that the pool knows which job a lost worker was on.
+        reply = pickle.dumps([_outcome(context, *call) for call in calls], pickle.HIGHEST_PROTOCOL)
+        del calls  # or their bodies would stay while the next ones are read
         channel.sendall(HEADER.pack(len(reply)) + reply)
+
+
+def _outcome(
+    context: object, function: Callable[[Any, Any], Any], argument: object
+) -> tuple[object, Exception | None]:
+    try:
+        return function(context, argument), None
+    except Exception as error:
+        return None, error
 
 
 if __name__ == "__main__":

@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
 from crawlproject.errors import UserError
-from crawlproject.policy.urls import host_of, typed_url
+from crawlproject.policy.urls import host_of, origin_of, typed_url
 
 DEFAULT = 5
 PLACES = ("url", "text", "title", "content")
 _KEYS = ("name", "priority", "hosts", "keywords", "where")
+_REMEMBERED = 1_000
 _LETTER = r"[^\W\d_]"
 
 
@@ -52,14 +53,20 @@ class Priorities:
     """Sets of rules are bit masks, so that a URL or a text is searched once for all its links."""
 
     rules: tuple[PriorityRule, ...] = ()
+    _by_origin: dict[str, int] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def _any_keyword(self) -> re.Pattern[str]:
         return re.compile("|".join(rule.words.pattern for rule in self.rules))
 
     def for_host(self, url: str) -> int:
-        host = host_of(url)
-        return sum(1 << index for index, rule in enumerate(self.rules) if rule.covers(host))
+        origin, known = origin_of(url), self._by_origin
+        if origin not in known:
+            if len(known) >= _REMEMBERED:
+                known.clear()
+            host = host_of(url)
+            known[origin] = sum(1 << index for index, rule in enumerate(self.rules) if rule.covers(host))
+        return known[origin]
 
     def found_in(self, place: str, text: str, among: int = -1) -> int:
         text = (unquote(text) if place == "url" else text).casefold()

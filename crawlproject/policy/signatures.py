@@ -13,7 +13,7 @@ _MASKED_TEXT = 8_000
 _SCRIPTED_TEXT = 500
 _FEW_REFERENCES = 10
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]{8})[^\W\d]*(?:-[^\W\d]*)*\d[\w-]*")
-_FROM_A_DIGIT = re.compile(r"\d\S*")
+_FROM_A_DIGIT = re.compile(r"[0-9]\S*")
 # Hexadecimal, a long number, or digits in two places. A name with a number, such as "article-12", is none.
 _RANDOM = re.compile(r"^[\da-fA-F-]+$|\d{7}|\d\D+\d")
 _QUERY_TOKEN = re.compile(r"=(?=[\w%+-]*\d)[\w%+-]{8,}")

@@ -19,7 +19,7 @@ _OTHER_SITE_SECONDS = 10  # a widget's dead host must not hold up the site
 class ScriptReader:
     def __init__(self, site: Site, resources: Resources, requester: Requester) -> None:
         self._site, self._resources, self._requester = site, resources, requester
-        self._signs: dict[str, Sign] = {}
+        self._signs: dict[str, int] = {}
         self._reading: dict[str, asyncio.Task[None]] = {}
 
     def known(self, url: str, scripting: Scripting, parsed: ParseResult) -> list[Hashable] | None:
@@ -59,12 +59,12 @@ class ScriptReader:
 
     async def _read(self, page: str, script: str) -> None:
         """A script's signs include those of the modules that it imports."""
-        signs = Sign.WRITES  # of a script that cannot be had, so that an empty page's failure is reported
+        signs: int = Sign.WRITES  # of a script that cannot be had, so that an empty page's failure is told
         with suppress(RefusedError, TimeoutError):
             async with asyncio.timeout(None if self._site.is_home(script) else _OTHER_SITE_SECONDS):
                 modules = [script]
                 signs, imports = await self._signs_of(page, script)
-                while imports and Sign.LOADS not in signs and len(modules) < _MAX_IMPORTS:
+                while imports and not signs & Sign.LOADS and len(modules) < _MAX_IMPORTS:
                     if (module := imports.pop()) not in modules:
                         modules.append(module)
                         more, further = await self._signs_of(page, module)
@@ -72,7 +72,7 @@ class ScriptReader:
         self._signs[script] = signs
         del self._reading[script]
 
-    async def _signs_of(self, page: str, script: str) -> tuple[Sign, list[str]]:
+    async def _signs_of(self, page: str, script: str) -> tuple[int, list[str]]:
         referrer = self._requester.referrer(page, script)
         headers = {"accept": "*/*"} | ({"referer": referrer} if referrer else {})
         resource = await self._resources.get(page, BrowserRequest(script, headers))
