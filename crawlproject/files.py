@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -47,9 +48,15 @@ def stage(folder: str, content: bytes) -> Staged:
 
 def set_modified(path: str, last_modified: str | None) -> None:
     """Give a file the time in a Last-Modified header, if that is one, and the disk can keep it."""
-    if last_modified and (date := parsedate_tz(last_modified)):
-        with suppress(OverflowError, ValueError, OSError):
-            os.utime(path, (mktime_tz(date),) * 2)
+    with suppress(OverflowError, ValueError, OSError):
+        if last_modified and (seconds := _timestamp(last_modified)) is not None:
+            os.utime(path, (seconds, seconds))
+
+
+@lru_cache(maxsize=64)  # a generator writes a whole site within seconds
+def _timestamp(http_date: str) -> int | None:
+    date = parsedate_tz(http_date)
+    return mktime_tz(date) if date else None
 
 
 def sha256_of(path: str | Path) -> str | None:

@@ -2,14 +2,17 @@
 
 import heapq
 import itertools
+from functools import cached_property
 from typing import Self
 
 from scrapy import Request, signals
+from scrapy.core.downloader import Downloader
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider
 
 from crawlproject.engine.control import WAKE
+from crawlproject.engine.runner import Runner
 from crawlproject.spiders.base import SiteSpider
 from crawlproject.spiders.rules import frontier_url
 
@@ -61,9 +64,18 @@ class FrontierScheduler(BaseScheduler):
             with crawl.control.guarded():
                 while self._for_rules and crawl.site.start_answered:
                     crawl.recorder.offer_page(self._for_rules.pop())
-                if attempt := crawl.next_attempt():
-                    return self._spider.request_for(attempt)
+                while attempt := crawl.next_attempt():
+                    request = self._spider.request_for(attempt)
+                    if self._runner is None:
+                        return request
+                    self._runner.start(request)
         return None
+
+    @cached_property
+    def _runner(self) -> Runner | None:
+        engine = self._spider.crawler.engine
+        is_plain = type(engine.downloader) is Downloader and not self._spider.shows_requests
+        return Runner(engine) if is_plain else None
 
     def _idle(self) -> None:
         crawl = self._spider.crawl

@@ -11,6 +11,7 @@ from crawlproject.engine.requests import cause_of, status_text
 from crawlproject.engine.retries import SLOW_DOWN, RetryPolicy, retry_after
 from crawlproject.fetch.errors import (
     NetworkError,
+    NotSentError,
     PartialDownloadError,
     PrivateAddressError,
     TooLargeError,
@@ -85,6 +86,8 @@ class Classifier:
         return Outcome(State.DONE, status=status)
 
     def error(self, error: BaseException, tries: Tries, *, may_retry: bool = True) -> Outcome:
+        if isinstance(error, NotSentError):
+            return Outcome(State.QUEUED, tries=tries)
         if isinstance(error, PrivateAddressError):
             return Outcome(State.SKIPPED, Skip.PRIVATE)
         if isinstance(error, TooLargeError):

@@ -20,9 +20,7 @@ from crawlproject.store.frontier import Frontier
 from crawlproject.store.queue import Lease, Queue
 
 _LEAST_BACKLOG = 64
-_BACKLOG_BYTES = 8_000_000
-# With a host this far away, an idle connection costs more than waking Scrapy's engine does.
-_FAR_SECONDS = 0.02
+_BACKLOG_BYTES = 24_000_000
 
 # An attempt that the host's record holds, and that no timer queues again.
 _SET_ASIDE = Outcome(State.QUEUED, wait=math.inf)
@@ -60,7 +58,6 @@ class Dispatcher:
         # Leasing pauses while this many responses wait to be recorded or committed, so a crash repeats no
         # more. It grows with the requests in flight, whose responses may all come at once.
         self.backlog = _LEAST_BACKLOG
-        self._is_waking = False
         self.open: dict[int, Attempt] = {}
         self.tries: dict[int, Tries] = {}  # for the next attempt at each URL
         self._downloading = self._budgeted = self._backlog_bytes = 0
@@ -108,10 +105,6 @@ class Dispatcher:
             attempt.lease.origin, attempt.started, result, is_retry=attempt.tries.retries > 0
         )
         self._frontier.touched.add(attempt.lease.origin)
-        # Scrapy would ask for the next request only after this response has passed the pipelines.
-        if isinstance(result, Exchange) and result.latency > _FAR_SECONDS and not self._is_waking:
-            self._is_waking = True
-            asyncio.get_running_loop().call_soon(self._wake)
 
     def close_attempt(self, attempt: Attempt) -> None:
         self.downloaded(attempt, None)
@@ -145,10 +138,6 @@ class Dispatcher:
     def close(self) -> None:
         for task in self._robots_tasks.values():
             task.cancel()
-
-    def _wake(self) -> None:
-        self._is_waking = False
-        self._control.wake()
 
     def _has_room(self) -> bool:
         total = self._rules.max_requests

@@ -1,6 +1,7 @@
 """The one owner of each host's health: its throttle, its robots.txt, its failures, and giving it up."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from crawlproject.engine.retries import SLOW_DOWN, retry_after
@@ -60,17 +61,16 @@ class Host:
 class Hosts:
     """Hosts are known by their origins."""
 
-    def __init__(self, max_connections: int, max_streams: int, delay: float, patience: float) -> None:
+    def __init__(self, new_throttle: Callable[[], Throttle], patience: float) -> None:
         """`patience` is how long one URL's retries can take."""
-        self._max_connections, self._delay, self._patience = max_connections, delay, patience
-        self._max_streams = max_streams
+        self._new_throttle, self._delay, self._patience = new_throttle, new_throttle().delay, patience
         self._hosts: dict[str, Host] = {}
         self.failures_in_a_row: set[str] = set()  # the URLs, on whatever hosts
 
     def __getitem__(self, origin: str) -> Host:
         host = self._hosts.get(origin)
         if host is None:
-            host = self._hosts[origin] = Host(Throttle(self._max_connections, self._delay, self._max_streams))
+            host = self._hosts[origin] = Host(self._new_throttle())
         return host
 
     def get(self, origin: str) -> Host | None:

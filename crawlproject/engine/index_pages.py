@@ -21,7 +21,7 @@ class IndexPages:
     def __init__(self, site: Site, frontier: Frontier, witnesses: Witnesses) -> None:
         self._site, self._frontier, self._witnesses = site, frontier, witnesses
         self._probes: dict[str, asyncio.Future[None]] = {}
-        self._as_fetched: set[str] = set()  # links that are spelt as their page was requested
+        self._settled: set[str] = set()  # links that were probed, or are spelt as their page was requested
 
     async def review(self, attempt: Attempt, _exchange: Exchange) -> None:
         """A page is probed when a link first spells it otherwise than it was fetched."""
@@ -32,6 +32,7 @@ class IndexPages:
                 self._probes[link] = asyncio.ensure_future(self._probe(link, signature))
             if link in self._probes:
                 await asyncio.shield(self._probes[link])
+                self._settled.add(link)
         own, apart = attempt.parsed.page.other_spelling, self._frontier.apart
         if own and urls.identity(own, apart) != urls.identity(urls.other_spelling(own) or own, apart):
             # The parser took this link for one to the page itself.
@@ -44,12 +45,12 @@ class IndexPages:
         if own and attempt.content.signature and attempt.url == attempt.lease.url:
             yield own, attempt.content.signature
         for link in attempt.parsed.links:
-            if (link.endswith("/index.html") or link == home) and link not in self._as_fetched:
+            if (link.endswith("/index.html") or link == home) and link not in self._settled:
                 fetched, signature = self._frontier.fetched_as(link)
                 if signature and fetched == urls.other_spelling(link):
                     yield link, signature
-                elif fetched and len(self._as_fetched) < _REMEMBERED:
-                    self._as_fetched.add(link)
+                elif fetched and len(self._settled) < _REMEMBERED:
+                    self._settled.add(link)
 
     def _is_worth_probing(self, link: str) -> bool:
         is_home = urls.identity(link) == urls.identity(self._site.home)

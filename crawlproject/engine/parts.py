@@ -30,6 +30,7 @@ from crawlproject.engine.retries import RetryPolicy
 from crawlproject.engine.robots import RobotsLoader, robot_names
 from crawlproject.engine.safeguards.review import Safeguards
 from crawlproject.engine.site import Site
+from crawlproject.engine.throttle import Throttle
 from crawlproject.engine.traps import TrapGuard
 from crawlproject.engine.witnesses import Witnesses
 from crawlproject.engine.workspace import Workspace
@@ -98,12 +99,14 @@ class Parts(ABC):
             frozenset(map(int, settings.getlist("RETRY_HTTP_CODES"))),
         )
         self.requester = Requester(crawler)
-        self.hosts = hosts = Hosts(
+        new_throttle = partial(
+            Throttle,
             settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
-            self.requester.max_streams,
             settings.getfloat("DOWNLOAD_DELAY"),
-            patience=settings.getfloat("DOWNLOAD_TIMEOUT") * retry.times,
+            self.requester.max_streams,
+            self.requester.spare_requests,
         )
+        self.hosts = hosts = Hosts(new_throttle, patience=settings.getfloat("DOWNLOAD_TIMEOUT") * retry.times)
         robots = RobotsLoader(
             self.requester,
             retry,

@@ -12,14 +12,16 @@ from scrapy.http.request import NO_CALLBACK
 from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
+from crawlproject.fetch.connections import MAX_STREAMS
 from crawlproject.fetch.errors import FetchError
 from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest
 from crawlproject.policy import limits, urls
 from crawlproject.policy.statuses import status_name
 
 _LONGEST_REFERRER = 4096  # Referrer Policy, section 8.3
-_MAX_STREAMS = 128
-_SLOT = {"concurrency": _MAX_STREAMS}
+# Requests that wait in the client for a stream. They bridge the time that the crawl takes to react.
+_SPARE_REQUESTS = 48
+_SLOT = {"concurrency": MAX_STREAMS + _SPARE_REQUESTS}
 
 
 def status_text(status: int) -> str:
@@ -54,7 +56,10 @@ class Requester:
         self._slot_by_origin = (
             max(limits_set) < SETTINGS_PRIORITIES["project"] and not settings["DOWNLOAD_SLOTS"]
         )
-        self.max_streams = _MAX_STREAMS if self._slot_by_origin else 0  # on HTTP/2; 0 means as on HTTP/1
+        self.max_streams = MAX_STREAMS if self._slot_by_origin else 0  # on HTTP/2; 0 means as on HTTP/1
+        # A cluster has many clients, and a user's middleware would see requests that were never sent.
+        has_one_client = not (settings["DASK_SCHEDULER"] or self._responses_may_change)
+        self.spare_requests = _SPARE_REQUESTS if self.max_streams and has_one_client else 0
         self._referrer_policy: Callable[[str, str], str | None] | None = None
         if settings.getbool("REFERER_ENABLED"):
             self._referrer_policy = lru_cache(1024)(RefererMiddleware(settings).default_policy().referrer)

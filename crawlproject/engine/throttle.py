@@ -69,6 +69,7 @@ class Throttle:
     max_connections: int
     delay: float = 0.0  # between the starts of two requests
     max_streams: int = 0  # takes the place of `max_connections` once the host has answered in HTTP/2
+    spare_requests: int = 0  # beyond `max_streams`, for a host that takes all those; the client holds them
     busy: int = 0
     not_before: float = 0.0
     limit: int = field(init=False)
@@ -92,7 +93,10 @@ class Throttle:
 
     @property
     def has_room(self) -> bool:
-        return self.busy < (1 if self.delay else self.limit)
+        if self.delay:
+            return not self.busy
+        takes_all = self.limit == self._maximum == self.max_streams and self._ceiling == math.inf
+        return self.busy < self.limit + self.spare_requests * takes_all
 
     def started(self, now: float) -> None:
         self.busy += 1

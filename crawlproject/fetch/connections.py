@@ -4,12 +4,17 @@ import asyncio
 import sys
 import time
 from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+from typing import Any
 
 import pycurl  # type: ignore[import-untyped]
 
+from crawlproject.fetch.errors import NotSentError
 from crawlproject.fetch.origins import Origin
 from crawlproject.fetch.transfer import Transfer
 
+MAX_STREAMS = 128  # for one origin; further requests wait here
 _TICK_SECONDS = 0.1
 # A request that has waited this long on a new connection may be waiting for a worker that we hold.
 _STARVING_SECONDS = 0.3
@@ -45,10 +50,13 @@ class Connections:
             self._wind_clock()
         origin = transfer.origin
         try:
+            if origin.multiplexes and len(origin.active) >= MAX_STREAMS:
+                await self._wait_for_stream(transfer)
+            else:
+                self._start(transfer)
             while True:
-                pool = self._running[transfer] = self._pool_of(origin)
                 try:
-                    await pool.add_handle(transfer.curl)
+                    await transfer.done
                     break
                 except asyncio.CancelledError:
                     task = asyncio.current_task()
@@ -57,8 +65,10 @@ class Connections:
                     if transfer.error:
                         return
                     transfer.idle_seconds = 0  # it is changing pools
+                    self._start(transfer)
         finally:
-            del self._running[transfer]
+            pool = self._running.pop(transfer, None)
+            self._hand_over(transfer, is_troubled=True)
         if transfer.read_head() and transfer.endpoints and not origin.multiplexes:
             origin.release(transfer.endpoints, transfer)
             if pool is not self._http1:
@@ -70,6 +80,46 @@ class Connections:
             self._clock.cancel()
         for pool in (self._http1, *self._lanes):
             await pool.aclose()
+
+    def _start(self, transfer: Transfer) -> None:
+        pool = self._running[transfer] = self._pool_of(transfer.origin)
+        transfer.origin.active.add(transfer)
+        transfer.done = pool.add_handle(transfer.curl)
+        if transfer.origin.multiplexes:
+            transfer.done.add_done_callback(partial(self._ended, transfer))
+
+    async def _wait_for_stream(self, transfer: Transfer) -> None:
+        """The transfer has been started when this returns."""
+        turn = asyncio.get_running_loop().create_future()
+        transfer.origin.waiting.append((transfer, turn))
+        try:
+            await turn
+        except asyncio.CancelledError:
+            if transfer in self._running:
+                self._take_out(transfer)
+            raise
+
+    def _ended(self, transfer: Transfer, done: asyncio.Future[Any]) -> None:
+        if not done.cancelled():
+            status = transfer.curl.getinfo(pycurl.RESPONSE_CODE)
+            self._hand_over(transfer, is_troubled=not 0 < status < HTTPStatus.TOO_MANY_REQUESTS)
+
+    def _hand_over(self, transfer: Transfer, *, is_troubled: bool) -> None:
+        """The next request takes the stream at once, where the crawl would take tens of milliseconds."""
+        origin = transfer.origin
+        if transfer not in origin.active:
+            return
+        origin.active.remove(transfer)
+        for waiting, turn in origin.waiting if is_troubled else ():
+            if waiting.request.may_be_returned and not turn.done():
+                turn.set_exception(NotSentError("not sent: its host is in trouble"))
+        while origin.waiting and len(origin.active) < MAX_STREAMS:
+            waiting, turn = origin.waiting.popleft()
+            if self._closed:
+                turn.cancel()
+            elif not turn.done():
+                self._start(waiting)
+                turn.set_result(None)
 
     def _pool_of(self, origin: Origin) -> pycurl.AsyncCurlMulti:
         is_http1 = origin.multiplexes is False or origin.http2_is_broken

@@ -1,11 +1,11 @@
 """Content encodings, undone a bounded piece at a time."""
 
 import sys
-import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import brotli
+from zlib_ng import zlib_ng
 
 from crawlproject.fetch.errors import FetchError, NetworkError
 from crawlproject.policy.limits import MIB
@@ -16,6 +16,7 @@ else:
     from backports import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
+_ZlibError = cast("type[Exception]", zlib_ng.error)
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -37,7 +38,7 @@ class Decompressor:
         pieces = {"br": self._brotli, "zstd": self._zstd}.get(self._encoding, self._zlib)
         try:
             yield from pieces(data)
-        except (zlib.error, brotli.error, zstd.ZstdError) as error:
+        except (_ZlibError, brotli.error, zstd.ZstdError) as error:
             raise FetchError(f"the body is not valid {self._encoding}") from error
 
     def finish(self) -> None:
@@ -56,7 +57,7 @@ class Decompressor:
         for filler in (b"\x00" * 4, b"\xff" * 4):
             try:
                 self._stream.copy().decompress(filler)
-            except zlib.error as error:
+            except _ZlibError as error:
                 if str(error).endswith(("incorrect data check", "incorrect length check")):
                     return True
         return False
@@ -66,7 +67,7 @@ class Decompressor:
             if self._stream is None or (self._stream.eof and _GZIP_MAGIC.startswith(data[:2])):
                 # Some servers send "deflate" without the zlib header, whose low bits are 8.
                 headless = self._encoding == "deflate" and data[0] & 0x0F != 8
-                self._stream = zlib.decompressobj(-15 if headless else 47)
+                self._stream = zlib_ng.decompressobj(-15 if headless else 47)
             elif self._stream.eof:
                 return
             yield (piece := self._stream.decompress(data, MIB))

@@ -25,5 +25,9 @@ class PrivateAddressError(FetchError):
     """The address guard refused the host."""
 
 
+class NotSentError(FetchError):
+    """It was waiting for a stream when its host showed trouble, so the crawl is to decide on it anew."""
+
+
 class TooLargeError(FetchError):
     """The body is larger than the request's `max_bytes`."""

@@ -1,6 +1,8 @@
 """The one record of a request and its response, whoever fetched it."""
 
+from collections.abc import Mapping
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple
 
 from crawlproject.files import Staged
@@ -30,6 +32,7 @@ class HttpRequest(NamedTuple):
     proxy_authorization: str | None = None
     spool: str | None = None  # the folder for large bodies
     keep_wire: bool = False  # also record the response as the server sent it
+    may_be_returned: bool = False  # see `NotSentError`
 
 
 class Wire(NamedTuple):
@@ -37,6 +40,12 @@ class Wire(NamedTuple):
 
     body: bytes | Staged
     truncated: bool = False  # the body policy or a limit left some of it unread
+
+
+@lru_cache(maxsize=256)  # a response's headers are asked for a dozen times
+def fields_of(headers: tuple[tuple[bytes, bytes], ...]) -> Mapping[bytes, bytes]:
+    """The last value of each header, by its name in lower case."""
+    return {name.lower(): value for name, value in headers}
 
 
 class Exchange(NamedTuple):
@@ -57,11 +66,8 @@ class Exchange(NamedTuple):
 
     def header(self, name: str) -> str:
         """The last value of a response header, or an empty string."""
-        wanted = name.lower().encode()
-        for found, value in reversed(self.headers):
-            if found.lower() == wanted:
-                return value.decode("utf-8", "surrogateescape")
-        return ""
+        value = fields_of(self.headers).get(name.lower().encode())
+        return value.decode("utf-8", "surrogateescape") if value else ""
 
     @property
     def content_type(self) -> str:

@@ -130,6 +130,7 @@ class HttpHandler(BaseDownloadHandler):
             proxy_authorization=proxy_authorization,
             spool=self._spool,
             keep_wire=meta.get("keep_wire", False),
+            may_be_returned=meta.get("may_be_returned", False),
         )
 
 

@@ -2,6 +2,8 @@
 
 import socket
 import time
+from asyncio import Future
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +22,8 @@ class Origin:
     chain: bytes | None = None  # verified certificates that its server leaves out, up to the root
     lane: int = 0  # which HTTP/2 pool it uses
     blocked: float = 0.0  # seconds for which requests have waited in that pool with none sent
+    active: set[Any] = field(default_factory=set)  # its transfers that libcurl has
+    waiting: deque[tuple[Any, Future[None]]] = field(default_factory=deque)  # for one of its streams
     responses: int = 0
     moved: int = 0  # body bytes received, on all its transfers
     starving: bool = False  # a request waits on a connection that the server has not taken up

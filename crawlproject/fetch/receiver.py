@@ -10,7 +10,7 @@ from functools import partial as bind
 from crawlproject.fetch.body import SPOOL_FROM, Body, Spool, memory_room, scratch_file
 from crawlproject.fetch.decompress import Decompressor
 from crawlproject.fetch.errors import FetchError, NetworkError, PartialDownloadError
-from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest, Wire
+from crawlproject.fetch.exchange import BodyPolicy, Exchange, HttpRequest, Wire, fields_of
 from crawlproject.fetch.partial import Partial, validator_of
 from crawlproject.files import Staged, scratch_name, sha256_of
 from crawlproject.policy import limits, media
@@ -64,7 +64,7 @@ class Receiver:
         self._received = self._resumed_at = 0
         self._seconds = self._window_start = self._window_bytes = 0.0
         self._partial: Partial | None = None
-        self._fields = fields = {name.lower(): value for name, value in head.headers}
+        self._fields = fields = fields_of(head.headers)
         self.is_chunked = b"chunked" in fields.get(b"transfer-encoding", b"").lower()
         length = b"" if self.is_chunked else fields.get(b"content-length", b"").partition(b",")[0].strip()
         self.length = self._declared = int(length) if length.isdigit() and len(length) < 19 else None
@@ -74,7 +74,7 @@ class Receiver:
                 raise NetworkError("the server cannot continue the download")
             head, self._partial, self._resumed_at = partial.as_whole(head), partial, partial.size
             self._declared = partial.length
-            fields |= {name.lower(): value for name, value in head.headers}
+            self._fields = fields = {**fields, **fields_of(head.headers)}
         elif partial and head.status < 500 and head.status != 429:
             partial.discard()
         self.head, self.start = head, b""

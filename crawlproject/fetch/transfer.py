@@ -1,5 +1,6 @@
 """One libcurl handle, which carries one request after another."""
 
+import asyncio
 import os
 import socket
 import ssl
@@ -43,6 +44,7 @@ class Transfer:
 
     request: HttpRequest
     origin: Origin
+    done: asyncio.Future[Any]  # its pool's
 
     def __init__(self, options: ClientOptions, bandwidth: Bandwidth) -> None:
         self._allow_private, self.bandwidth = options.allow_private, bandwidth

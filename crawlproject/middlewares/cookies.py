@@ -83,9 +83,11 @@ class CookiesMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Request | Response:
         if request.meta.get("dont_merge_cookies"):
             return response
+        if not (self._held or self._chains or response.status in REDIRECTS or _sets_cookies(response)):
+            return response
         key, attempt = _jar_key(request), request.meta.get("attempt")
         if attempt is None or (attempt.lease.roles & Role.START and len(self.spider.options.starts) == 1):
-            if b"Set-Cookie" in response.headers:
+            if _sets_cookies(response):
                 for cookie in _set_by(response, request, self._shared[key]):
                     self._shared[key].set_cookie(cookie)
             return response
@@ -100,7 +102,7 @@ class CookiesMiddleware(Component):
         key, here = _jar_key(request), urls.identity(request.url)
         chain = self._chains.pop(here, _Chain())
         # In a jar of its own, a page that ends the session deletes nothing.
-        for cookie in _set_by(response, request, _new_jar()) if b"Set-Cookie" in response.headers else ():
+        for cookie in _set_by(response, request, _new_jar()) if _sets_cookies(response) else ():
             if is_choice(cookie.name, cookie.value or "", request.url):
                 chain = chain._replace(choices=(*chain.choices, cookie))
             elif cookie.value and is_session(cookie.name, cookie.value):
@@ -122,6 +124,10 @@ class CookiesMiddleware(Component):
         if len(self._chains) >= _MAX_CHAINS:
             del self._chains[next(iter(self._chains))]
         self._chains[there] = chain._replace(urls=passed)
+
+
+def _sets_cookies(response: Response) -> bool:
+    return b"set-cookie" in map(bytes.lower, response.headers)  # `in` on the headers takes many times as long
 
 
 def _set_by(response: Response, request: Request, jar: CookieJar) -> Iterator[Cookie]:

@@ -10,8 +10,13 @@ from crawlproject.spiders.base import SiteSpider
 
 class RecordingPipelines(ItemPipelineManager):
     async def process_item_async(self, item: Any) -> Any:
-        spider = self.crawler and self.crawler.spider
-        assert isinstance(spider, SiteSpider)
+        assert self.crawler
+        assert isinstance(self.crawler.spider, SiteSpider)
+        result = await self._process_and_record(item, self.crawler.spider)
+        self.crawler.stats.inc_value("item_scraped_count")
+        return result
+
+    async def _process_and_record(self, item: Any, spider: SiteSpider) -> Any:
         crawl, attempt = spider.crawl, attempt_of(item, spider)
         if crawl is None or attempt is None:
             return await super().process_item_async(item)

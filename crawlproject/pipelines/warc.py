@@ -11,7 +11,7 @@ from crawlproject.component import Component, attempt_of
 from crawlproject.console import size_text
 from crawlproject.engine.crawl import Crawl
 from crawlproject.engine.signals import crawl_opened
-from crawlproject.fetch.errors import FetchError
+from crawlproject.fetch.errors import FetchError, NotSentError
 from crawlproject.fetch.exchange import Exchange, HttpRequest
 from crawlproject.outputs.warc.spellings import Spellings
 from crawlproject.policy import urls
@@ -92,7 +92,8 @@ class WarcPipeline(Component):
 
     def _failed(self, request: Request, error: Exception) -> None:
         assert self._archive
-        if isinstance(error, FetchError) and (url := urls.resolve(request.url, request.url)):
+        was_sent = isinstance(error, FetchError) and not isinstance(error, NotSentError)
+        if was_sent and (url := urls.resolve(request.url, request.url)):
             headers = tuple((str(name), value) for name, value in request.headers.to_unicode_dict().items())
             self._archive.add_failure(HttpRequest(url, method=request.method, headers=headers), str(error))
 

@@ -100,6 +100,11 @@ class SiteSpider(CrawlSpider):
             self.rules is not SiteSpider.rules or type(self).parse_start_url is not SiteSpider.parse_start_url
         )
 
+    @cached_property
+    def shows_requests(self) -> bool:
+        """Whether any of the user's code sees the requests for a page's links."""
+        return self.needs_bodies or bool(self.settings["SPIDER_MIDDLEWARES"])
+
     @property
     def parse_context(self) -> Context:
         return self.crawl.pool.context if self.crawl else Context(self.options.config())
@@ -142,6 +147,7 @@ class SiteSpider(CrawlSpider):
             "attempt": attempt,
             "purpose": crawl.processor.purpose(lease),
             "host_delay": crawl.hosts[lease.origin].throttle.delay,
+            "may_be_returned": bool(crawl.requester.spare_requests),
             "depth": lease.depth or 0,
             "rule": lease.rule,
         }
@@ -241,10 +247,12 @@ class SiteSpider(CrawlSpider):
             return
         rule, content = self._rule_of(attempt), attempt.content
         if content and content.media_type in media.PAGES and (rule is None or rule.follow):
-            for request in follow_links(
-                self._rules, rule, response, self.options.query, crawl.frontier.is_page, self._link_request
-            ):
-                yield request
+            if crawl is self.crawl and not self.shows_requests:
+                attempt.followed = dict.fromkeys(content.parsed.links, 0)  # the one rule takes every link
+            else:
+                query, is_known = self.options.query, crawl.frontier.is_page
+                for request in follow_links(self._rules, rule, response, query, is_known, self._link_request):
+                    yield request
         yield Page.of(attempt, self.options.query)
         if self.needs_bodies and content and (rule or attempt.lease.roles & Role.START):
             callback = cast("Any", rule.callback if rule else self.parse_start_url)

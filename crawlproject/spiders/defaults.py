@@ -69,7 +69,8 @@ DEFAULTS: dict[str, Any] = {
     }
     | dict.fromkeys(("jsonl", "jsonlines", "jl"), "crawlproject.feeds.TextJsonLinesExporter"),
     "EXTENSIONS_BASE": EXTENSIONS_BASE
-    | {"scrapy.extensions.throttle.AutoThrottle": None, "crawlproject.autothrottle.AutoThrottle": 0},
+    | {"scrapy.extensions.throttle.AutoThrottle": None, "crawlproject.autothrottle.AutoThrottle": 0}
+    | {"scrapy.extensions.corestats.CoreStats": None, "crawlproject.stats.CoreStats": 0},
     "REFERRER_POLICY": "strict-origin-when-cross-origin",
     "URLLENGTH_LIMIT": limits.URL_LENGTH,
     "SCHEDULER": "crawlproject.scheduler.FrontierScheduler",
@@ -100,6 +101,7 @@ DEFAULTS: dict[str, Any] = {
 }
 
 _SLOW_TO_IMPORT = {
+    "AUTOTHROTTLE_ENABLED": "crawlproject.autothrottle.AutoThrottle",
     "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
     "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
 }

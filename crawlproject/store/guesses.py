@@ -9,6 +9,7 @@ from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
 _MAX_FOLDERS = 3
+_MAX_PAGES = 1_000  # among which those folders are sought
 
 
 def guess_again(db: Database, frontier: Frontier) -> None:
@@ -48,6 +49,6 @@ def _folders(db: Database, frontier: Frontier, script_id: int) -> list[str]:
 def _loading_pages(db: Database, script_id: int) -> list[str]:
     return db.column(
         f"SELECT url FROM refs JOIN urls ON id = src WHERE dst = ? AND kind = {Kind.ASSET} AND live"
-        " ORDER BY rank, url",
+        f" ORDER BY rank, url LIMIT {_MAX_PAGES}",
         script_id,
     )
