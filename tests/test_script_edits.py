@@ -18,6 +18,9 @@ EDITED = {
     "let {location: a = 1} = b": "let {location: a = 1} = __copy(b)",
     "`${location.host}`": "`${__copy(location).host}`",
     "location += a": "__copy(location,function(it){location=it}).href += a",
+    'f({"a": "import b"}, location.href)': 'f({"a": "import b"}, __copy(location).href)',
+    'window["location"]': '__copy(window)["location"]',
+    "a.location = [1]": "__copy(a).location = [1]",
     "import(a); import.meta.url": "__copy.module().import(a); __copy.module().url",
 }
 LEFT_ALONE = [
@@ -32,6 +35,13 @@ LEFT_ALONE = [
 @pytest.mark.parametrize("code", [*EDITED, *LEFT_ALONE])
 def test_only_code_that_may_touch_the_real_location_is_edited(code):
     assert edits.apply(code, script_edits.for_inline(code))[0] == EDITED.get(code, code)
+
+
+def test_a_search_index_is_not_parsed(monkeypatch):
+    monkeypatch.setattr(script_edits, "_parser", None)
+    index = '{"docs": ["c-api/import.rst", "the import system", "a \\" location.b"], "n": [-1.5, null]}'
+    for code in (f"Search.setIndex({index})", f"var INDEX = {index};\n"):
+        assert script_edits.for_file(code, URL) == []
 
 
 def test_a_file_stays_strict_and_runs_without_the_runtime(tab):

@@ -23,6 +23,10 @@ _LOCATION = re.compile(
 )
 _IMPORT = re.compile(r"import(?<![\w$.]import)(?=\s*[(.])")
 _DECLARATION = re.compile(r"""(?:import(?<![\w$."']import)|export(?<![\w$."']export))(?=[\s{*"'/])""")
+_ONLY_DATA = re.compile(
+    r"\s*+(?:(?:var|let|const) )?(?![\w$.]*(?:location|import))[\w$.]++\s*+[=(]\s*+(?=[\[{])"
+    r'(?:[][{},:\s\d.-]++|"(?:[^"\\\n]++|\\.)*+"|true|false|null)*+[)\s;]*+'
+)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _WORD = re.compile(r"[\w$]")
 # An edited script must also run where there is no runtime, as in an SVG file.
@@ -59,7 +63,7 @@ def _edits(text: str, url: str | None) -> list[Edit]:
     locations = [it.span() for it in _LOCATION.finditer(text)]
     imports = [it.span() for it in _IMPORT.finditer(text)]
     may_be_module = ("import" in text or "export" in text) and _DECLARATION.search(text)
-    if not (locations or imports or may_be_module):
+    if not (locations or imports or may_be_module) or _ONLY_DATA.fullmatch(text):
         return []
     # With one byte a character, the tree's offsets hold in the text.
     code = _NON_ASCII.sub(_masked, text)
