@@ -165,6 +165,35 @@ def test_rendering_stops_when_it_finds_nothing_and_goes_on_while_it_does(user, s
     assert 3 <= sampled < len(alike)
 
 
+def test_a_menu_that_scripts_add_to_every_page_does_not_keep_the_browser_going(user, serve):
+    def pages(folder):
+        script = f"<script src=/{folder}.js></script>"
+        return {f"/{folder}/{n}": f"<h1>{folder} {'x' * n}</h1>{TEXT}{script}" for n in range(12)}
+
+    add = "window.never && fetch(never); document.body.append({}.repeat(100))"
+    menus, articles = pages("menu"), pages("article")
+    scripts = {"/menu.js": add.format("'Contents '"), "/article.js": add.format("location.pathname")}
+    site = serve({"/": links(*menus, *articles), **scripts, **menus, **articles})
+    user.mirror(site.url)
+    rendered = [url for (url,) in user.query("SELECT url FROM renderings JOIN urls USING (id)")]
+    assert sum("/article/" in it for it in rendered) == len(articles)
+    assert 3 <= sum("/menu/" in it for it in rendered) <= 8
+
+
+def test_a_page_is_scrolled_in_steps_only_for_scripts_that_watch(user, serve):
+    def page(script):
+        return f"{TEXT}<p style='height: 9000px'></p><script>const get = (n) => fetch('/data/' + n); {script}</script>"
+
+    midway = "() => scrollY > 1500 && scrollY < 3000 && get('{}')"
+    routes = {
+        "/listens": page(f"addEventListener('scroll', {midway.format('listens')})"),
+        "/handles": page(f"onscroll = {midway.format('handles')}"),
+        "/polls": page("setInterval(() => scrollY > 7000 && get('polls'), 30)"),
+    }
+    user.mirror(serve({"/": links(*routes), "*": Reply("{}", type="application/json"), **routes}).url)
+    assert set(loaded(user)) == {f"/data{it}" for it in routes}
+
+
 @pytest.mark.parametrize("spider", ["mirror", "graph"])
 def test_scripts_that_load_nothing_start_no_browser(user, serve, spider):
     script = "document.body.className = 'js'; menu.innerHTML = '<b>x</b>'; fetch('words.json')"

@@ -93,7 +93,7 @@ def rendered_of(pages, finds=lambda number: False):
         sampler.count([*scripts, *slots])
         if features := sampler.open_among(scripts, slots):
             rendered.append(number)
-            sampler.record(features, found=finds(number))
+            sampler.record(features, scripts, found=finds(number))
     return rendered
 
 
@@ -104,6 +104,16 @@ def test_sampling_goes_on_while_it_pays():
 def test_a_new_slot_gets_one_look():
     pages = [(["app"], ["chart"] if number in (50, 60) else []) for number in range(100)]
     assert rendered_of(pages) == [0, 1, 2, 50]
+
+
+def test_a_template_s_slot_earns_nothing_by_the_finds_of_its_scripts():
+    books = [([f"book{number}"], ["sidebar"]) for number in range(8)]
+    assert rendered_of(books + [([], ["sidebar"])] * 50, finds=lambda number: number < 8) == [*range(9)]
+
+
+def test_a_slot_that_pays_by_itself_outlasts_a_miss():
+    pages = [([], ["chart"])] * 30
+    assert len(rendered_of(pages, finds=lambda number: number < 3 or number % 2 == 0)) == 30
 
 
 def test_a_script_for_each_page_does_not_render_each_page():

@@ -19,7 +19,7 @@ class Sampler:
     >>> for page in range(5):
     ...     if features := sampler.open_among(["app.js"], []):
     ...         print("render", page)
-    ...         sampler.record(features, found=page == 0)
+    ...         sampler.record(features, ["app.js"], found=page == 0)
     render 0
     render 1
     render 2
@@ -41,11 +41,13 @@ class Sampler:
             it for it in slots if self._is_open(it, 1)
         ]
 
-    def record(self, features: Collection[Hashable], *, found: bool) -> None:
+    def record(self, features: Collection[Hashable], scripts: Collection[Hashable], *, found: bool) -> None:
+        """A template's slots are on every page, so they earn only by finds that no script may claim."""
+        earning = [it for it in features if it in scripts] or features
         self._misses_in_a_row = 0 if found else self._misses_in_a_row + 1
         for feature in features:
             self._misses[feature] = 0 if found else self._misses[feature] + 1
-            self._finds[feature] += found
+        self._finds.update(earning if found else ())
 
     def _is_open(self, feature: Hashable, patience: int) -> bool:
         # The first page finds what all pages share, so its find earns nothing.

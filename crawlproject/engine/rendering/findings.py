@@ -1,6 +1,6 @@
 """Adds what the browser found to what reading found, and tells whether any of it was new."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from crawlproject.engine.rendering.resources import judge_resource
 from crawlproject.engine.site import Site
@@ -15,12 +15,14 @@ from crawlproject.store.queue import Lease
 
 _RUN_OR_READ = ("script", "fetch", "xhr")
 _BUILT_GROWTH = 1.5
+_REMEMBERED_PASSAGES = 100_000
 
 
 class Findings:
     def __init__(self, site: Site, frontier: Frontier) -> None:
         self._site, self._frontier = site, frontier
         self._found: set[str] = set()  # also those of pages that are not recorded yet
+        self._passages: set[int] = set()  # that scripts have added
         self._shells: dict[bytes | None, bytes | None] = {}  # a content digest, before and after rendering
 
     def is_shell(self, static: PageFacts) -> bool:
@@ -31,6 +33,13 @@ class Findings:
         """Whether the page's content is the work of its scripts."""
         earlier = self._shells.setdefault(static.content_digest, rendered.content_digest)
         return earlier != rendered.content_digest or rendered.text_length > _BUILT_GROWTH * static.text_length
+
+    def is_own_content(self, static: PageFacts, added: Mapping[int, int]) -> bool:
+        """Whether scripts gave a page much text that they gave no other, unlike a menu or a banner."""
+        own = sum(length for checksum, length in added.items() if checksum not in self._passages)
+        if len(self._passages) < _REMEMBERED_PASSAGES:
+            self._passages.update(added)
+        return own > (_BUILT_GROWTH - 1) * static.text_length
 
     def add_links(self, lease: Lease, parsed: ParseResult, rendered: ParseResult) -> bool:
         added = {url: link for url, link in rendered.links.items() if url not in parsed.links}

@@ -21,10 +21,12 @@ from crawlproject.fetch.browser.messages import BrowserRequest, Job, RefusedErro
 from crawlproject.fetch.content import Content, Purpose, content_of, with_staged_copy
 from crawlproject.fetch.exchange import Exchange, HttpRequest
 from crawlproject.parse import charsets, rendered
+from crawlproject.parse.page import PageFacts
 from crawlproject.parse.parser import restore
 from crawlproject.parse.pool import Pool, WorkerLostError
 from crawlproject.parse.signs import Scripting
 from crawlproject.parse.slots import slots_in
+from crawlproject.parse.text import added_passages
 from crawlproject.policy import media, urls
 from crawlproject.policy.kinds import Role, State
 from crawlproject.policy.sampling import Sampler
@@ -145,15 +147,17 @@ class Renderer:
                 rendering.html, rendering.routes = earlier.html, earlier.routes
                 rendering.loaded = renderings.loaded_by(self._db, lease.id) | rendering.loaded
             found = await self._take(attempt, rendering, is_built=is_vital or bool(earlier and earlier.built))
+            is_built = bool(attempt.rendering and attempt.rendering.built)
+            pays = found or (is_built and (is_vital or await self._has_own_content(attempt, document, page)))
             if self._tabs.has_browser:
-                sampler.record(features, found=found)
-        if found or rendering.problem or not self._tabs.has_browser:
+                sampler.record(features, scripts, found=pays)
+        if attempt.rendering or found or rendering.problem or not self._tabs.has_browser:
             # A 304 for the page says nothing of the data that its scripts load.
             attempt.etag = attempt.modified = None
         return rendering
 
     async def _take(self, attempt: Attempt, rendering: Rendering, *, is_built: bool) -> bool:
-        """Returns whether the rendering has brought anything that reading had not."""
+        """Returns whether the rendering has brought a link or a file that reading had not."""
         parsed, findings = attempt.parsed, self._findings
         html = rendered.as_seen(rendering.html or "")
         shown = (await self._parse(attempt, html.encode(), Purpose())).parsed
@@ -173,7 +177,13 @@ class Renderer:
         if found or is_built:
             routes = {route: rendered.as_seen(it) for route, it in rendering.routes.items()}
             attempt.rendering = StoredRendering(html, is_built, routes)
-        return found or is_built
+        return found
+
+    async def _has_own_content(self, attempt: Attempt, document: Resource, static: PageFacts) -> bool:
+        assert attempt.rendering
+        sent, shown = charsets.Charset(attempt.parsed.encoding).decode(document.body), attempt.rendering.html
+        added = await self._pool.run(added_passages, (sent, shown), len(sent) + len(shown))
+        return self._findings.is_own_content(static, added)
 
     async def _drop_scripts(
         self, attempt: Attempt, content: Content, document: Resource, rendering: Rendering | None

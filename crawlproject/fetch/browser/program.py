@@ -13,6 +13,14 @@ HOW_TO_GET_ONE = "install Chrome, Edge or Chromium, or name one with -s BROWSER_
 _NAMES = "google-chrome google-chrome-stable chromium chromium-browser microsoft-edge chrome msedge".split()
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 _WINDOWS_PROGRAMS = (r"Google\Chrome\Application\chrome.exe", r"Microsoft\Edge\Application\msedge.exe")
+_FEATURES_OFF = [
+    # Even without a display, each tab's window would load its address bar, at the cost of a whole page.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "InitialWebUI"),
+    # This list takes the place of Playwright's, of which these bear on loading and intercepting.
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "AvoidCorsURLLoaderRestartOnRedirect"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "PaintHolding"),
+    *("ThirdPartyStoragePartitioning", "OptimizationHints", "MediaRouter", "Translate"),
+]
 _ARGUMENTS = [
     # No name or address resolves, so whatever escapes interception, such as a WebSocket, reaches nothing.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -21,6 +29,7 @@ _ARGUMENTS = [
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-gpu",
+    "--disable-features=" + ",".join(_FEATURES_OFF),
     "--js-flags=--max-old-space-size=1024",
 ]
 

@@ -1,7 +1,8 @@
 // Does what a reader does, and gathers the links that each state of the page shows.
-/* global crawl, select, sleep */
+/* global crawl, select, sleep, watchesScrolling */
 
 const MAX_STEPS = 40;
+const UNWATCHED_STEPS = 2; // no script is told of them, though one may poll
 const MAX_PRESSES = 50;
 const ROUTE = /^#!?\/|^#!./;
 const SEARCH_HINT = /search|such|recherch|busca|cerca|zoek|поиск|搜索|検索|검색/i;
@@ -24,10 +25,16 @@ function noteLink(url, text) {
   }
 }
 
+const noted = new WeakMap(); // the address of each link that has a text; a long page is read many times
+
 function noteLinks() {
+  const base = document.baseURI;
   for (const link of select("a[href], area[href]")) {
-    const url = URL.parse(link.getAttribute("href"), document.baseURI);
-    if (url) noteLink(url.href, link.textContent.trim() || link.ariaLabel || "");
+    const spelling = link.getAttribute("href");
+    if (noted.get(link) === base + spelling) continue;
+    const [url, text] = [URL.parse(spelling, base), link.textContent.trim() || link.ariaLabel];
+    if (url) noteLink(url.href, text ?? "");
+    if (text) noted.set(link, base + spelling);
   }
 }
 
@@ -66,7 +73,8 @@ crawl.scroll = async () => {
   let moved = false;
   for (const box of boxes) {
     const [from, end] = [scrolledTo.get(box) ?? 0, box.scrollHeight - box.clientHeight];
-    const step = Math.max(box.clientHeight, (end - from) / MAX_STEPS);
+    const steps = watchesScrolling(box) ? MAX_STEPS : UNWATCHED_STEPS;
+    const step = Math.max(box.clientHeight, (end - from) / steps);
     for (let top = from; top < end; top += step) {
       noteLinks(); // a virtual list drops the rows that have passed
       box.scrollTo({ top: top + step, behavior: "instant" });

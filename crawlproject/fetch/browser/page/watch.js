@@ -1,6 +1,6 @@
 // Runs before the page's own scripts, and tells when they have come to rest.
 // The files of this folder share one scope, and tab.py calls what they put on `crawl`.
-/* exported select */
+/* exported select, watchesScrolling */
 
 const crawl = (window[Symbol.for("crawl")] = {});
 
@@ -50,6 +50,20 @@ Element.prototype.attachShadow = function (options) {
   changes.observe(root, { childList: true, subtree: true });
   return root;
 };
+
+let hasScrollWatcher = false;
+for (const [owner, name, watches] of [
+  [IntersectionObserver.prototype, "observe", () => true],
+  [EventTarget.prototype, "addEventListener", (type) => /^scroll|^contentvisibility/.test(type)],
+]) {
+  const original = owner[name];
+  owner[name] = function (...values) {
+    hasScrollWatcher ||= watches(values[0]);
+    return original.apply(this, values);
+  };
+}
+const watchesScrolling = (box) =>
+  hasScrollWatcher || [window, document, box].some((it) => it.onscroll ?? it.onscrollend);
 
 const select = (selector) =>
   [document, ...shadowRoots.filter((root) => root.isConnected)].flatMap((root) => [
