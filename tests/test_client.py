@@ -19,6 +19,7 @@ from crawlproject.fetch.client import Client
 from crawlproject.fetch.errors import (
     FetchError,
     NetworkError,
+    NotSentError,
     PartialDownloadError,
     PrivateAddressError,
     TooLargeError,
@@ -257,6 +258,47 @@ def test_http2_takes_many_requests_on_one_connection(serve_http2):
     exchanges = fetch_together([site.url] + [f"{site.url}{n}" for n in range(128)])
     assert {int(it.body) for it in exchanges[1:]} == set(range(128))
     assert site.connections == 1
+
+
+@pytest.mark.parametrize(("status", "sent"), [(200, True), (500, True), (429, False), (503, False)])
+def test_requests_past_128_wait_for_a_stream_and_come_back_if_the_host_is_in_trouble(
+    serve_http2, status, sent
+):
+    together = threading.Barrier(128, timeout=60)
+
+    def first_round(_hit):
+        together.wait()
+        return Reply(status=status)
+
+    site = serve_http2({"*": "page", **{f"/{n}": first_round for n in range(128)}})
+
+    async def work(client):
+        await client.fetch(HttpRequest(site.url))
+        requests = [HttpRequest(f"{site.url}{n}", may_be_returned=n < 150) for n in range(160)]
+        return await asyncio.gather(*map(client.fetch, requests), return_exceptions=True)
+
+    results = with_client(work)
+    assert site.most_busy == 128
+    assert [isinstance(it, NotSentError) for it in results[128:150]] == [not sent] * 22
+    assert [f"/{n}" in site.paths for n in range(128, 150)] == [sent] * 22
+    assert {it.body for it in results[150:]} == {b"page"}
+
+
+def test_a_request_that_is_cancelled_while_it_waits_for_a_stream_is_never_sent(serve_http2):
+    released = threading.Event()
+    site = serve_http2({"/": "home", "*": lambda _: str(released.wait(60))})
+
+    async def work(client):
+        await client.fetch(HttpRequest(site.url))
+        tasks = [asyncio.create_task(client.fetch(HttpRequest(f"{site.url}{n}"))) for n in range(130)]
+        while site.busy < 128:
+            await asyncio.sleep(0.01)
+        tasks.pop(128).cancel()
+        released.set()
+        return await asyncio.gather(*tasks)
+
+    assert {it.body for it in with_client(work)} == {b"True"}
+    assert "/128" not in site.paths
 
 
 def test_a_servers_stream_limit_does_not_multiply_connections(serve_http2):

@@ -106,3 +106,41 @@ def test_middlewares_and_pipelines(user, serve):
     assert site.counts == {"/": 1, "/dropped": 1, "/behind": 1, "/swallowed": 1, "/retried": 2}
     assert {hit.headers["X-Own"] for hit in site.hits} == {"yes"}
     assert set(user.files()) == {"index.html", "behind.html", "retried.html"}
+
+
+SIGNALS = """
+import json
+from collections import Counter
+from scrapy import signals
+
+NAMES = "request_reached_downloader response_downloaded request_left_downloader response_received item_scraped"
+
+class Listener:
+    @classmethod
+    def from_crawler(cls, crawler):
+        self = cls()
+        self.counts, self.stats = Counter(), crawler.stats
+        for name in NAMES.split():
+            crawler.signals.connect(lambda name=name: self.counts.update([name]), getattr(signals, name), weak=False)
+        crawler.signals.connect(self.closed, signals.spider_closed)
+        return self
+
+    def closed(self):
+        stats = {name: self.stats.get_value(name) for name in ("item_scraped_count", "response_received_count")}
+        open("heard.json", "w").write(json.dumps({**self.counts, **stats}))
+
+class Idle:
+    pass
+"""
+
+
+@pytest.mark.parametrize(
+    "middlewares", ["{}", '{"listening.Idle": 500}'], ids=["one task", "Scrapy's engine"]
+)
+def test_signals_and_statistics_are_the_same_with_and_without_a_spider_middleware(user, serve, middlewares):
+    (user.folder / "listening.py").write_text(SIGNALS)
+    site = serve({"/": links("/a", "/gone", "/old"), "/a": links("/b"), "/b": "b", "/old": redirect("/b")})
+    user.mirror(site.url, EXTENSIONS='{"listening.Listener": 0}', SPIDER_MIDDLEWARES=middlewares)
+    heard = json.loads((user.folder / "heard.json").read_text())
+    assert heard.pop("item_scraped") == heard.pop("item_scraped_count") == 5
+    assert list(heard.values()) == [len(site.hits)] * 5

@@ -52,6 +52,13 @@ def test_a_job_that_ends_its_worker_fails_alone():
     assert (first[1], type(died), type(raised), last[1]) == ("first", WorkerLostError, ValueError, big)
 
 
+def test_a_job_that_ends_its_worker_within_a_batch_fails_alone():
+    orders = [*range(20), "die", *range(20)]
+    results = run_all(orders, size=1)
+    assert type(results.pop(20)) is WorkerLostError
+    assert [it[1] for it in results] == [*range(20)] * 2
+
+
 def test_a_job_that_hangs_is_given_up():
     (hung,) = run_all(["hang"], time_limit=0.2)
     assert "over 0.2 s" in str(hung)

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 from pathvalidate import validate_filename
 
 from crawlproject.parse import css, edits
+from crawlproject.parse.linker import LinkCache
 from crawlproject.parse.parser import Document, Parser, restore
 from crawlproject.policy import media, names, urls
 from crawlproject.policy.config import Config
+from crawlproject.policy.kinds import Kind
 from crawlproject.policy.scope import Scope
 
 ROOT = "https://example.org/"
@@ -98,6 +100,13 @@ def test_any_bytes_can_be_read(body, media_type, label):
     document = Document(ROOT, body, f"{media_type}; charset={label}", media_type, "index.html")
     reading = Parser(Config(Scope(ROOT, ROOT), mirror=True)).parse(document, {})
     assert all(link.startswith("http") for link in reading.links)
+
+
+@given(addresses, st.integers(0, 4), references)
+def test_the_link_cache_climbs_folders_as_a_browser_does(base, steps, rest):
+    path, config = "../" * steps + rest.partition("#")[0], Config(Scope(ROOT, ROOT))
+    target, expected = LinkCache(config).target(path, base, "utf-8", Kind.LINK), urls.resolve(path, base)
+    assert (target and target.url) == (expected and config.query.clean(expected))
 
 
 def test_scope_widths():

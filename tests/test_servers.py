@@ -38,6 +38,22 @@ def test_http2_rises_past_sixteen_requests_on_one_connection(user, serve_http2):
     assert site.connections <= 2
 
 
+def test_a_refusal_at_full_speed_loses_nothing(user, serve_http2):
+    refused = []
+
+    def page(hit):
+        if len(site.hits) > 450 and not refused:
+            refused.append(hit.path)
+            return Reply(status=429, headers={"Retry-After": "1"}, delay=0.7)
+        return Reply(hit.path, delay=0.7)
+
+    site = serve_http2(many(700, page))
+    assert user.mirror(site.url, traps="off").failures == []
+    assert len(user.files()) == 701
+    assert len(refused) == 1
+    assert [path for path, count in site.counts.items() if count > 1] == refused
+
+
 def test_a_users_limit_holds_on_http2(user, serve_http2):
     site = serve_http2(many(60, lambda hit: Reply(hit.path, delay=0.05)))
     user.mirror(site.url, CONCURRENT_REQUESTS_PER_DOMAIN=5)

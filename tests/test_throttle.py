@@ -52,6 +52,23 @@ def steady(seconds):
     return lambda chance, _now: seconds * chance.uniform(0.95, 1.05)
 
 
+def test_only_a_host_that_takes_all_streams_without_refusing_has_spare_requests():
+    def room(throttle):
+        throttle.busy = 0
+        while throttle.has_room:
+            throttle.busy += 1
+        return throttle.busy - throttle.limit
+
+    def crawled(**options):
+        throttle = Throttle(16, max_streams=128, spare_requests=48)
+        return Run(steady(0.1), throttle=throttle, **options).crawl(3000).throttle
+
+    healthy = crawled()
+    assert [room(it) for it in (healthy, crawled(http2=False), crawled(workers=4))] == [48, 0, 0]
+    healthy.refused(100, 100)
+    assert room(healthy) == 0
+
+
 @pytest.mark.parametrize(("http2", "most"), [(True, 128), (False, 16)])
 def test_a_healthy_host_gets_its_protocols_maximum_within_six_round_trips(http2, most):
     run = Run(steady(0.1), http2=http2).crawl(3000)

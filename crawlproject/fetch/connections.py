@@ -5,7 +5,6 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
-from http import HTTPStatus
 from typing import Any
 
 import pycurl  # type: ignore[import-untyped]
@@ -15,6 +14,7 @@ from crawlproject.fetch.origins import Origin
 from crawlproject.fetch.transfer import Transfer
 
 MAX_STREAMS = 128  # for one origin; further requests wait here
+_TROUBLE = frozenset({0, 429, 502, 503, 504})  # no status, or one at which the crawl slows down
 _TICK_SECONDS = 0.1
 # A request that has waited this long on a new connection may be waiting for a worker that we hold.
 _STARVING_SECONDS = 0.3
@@ -101,8 +101,7 @@ class Connections:
 
     def _ended(self, transfer: Transfer, done: asyncio.Future[Any]) -> None:
         if not done.cancelled():
-            status = transfer.curl.getinfo(pycurl.RESPONSE_CODE)
-            self._hand_over(transfer, is_troubled=not 0 < status < HTTPStatus.TOO_MANY_REQUESTS)
+            self._hand_over(transfer, is_troubled=transfer.curl.getinfo(pycurl.RESPONSE_CODE) in _TROUBLE)
 
     def _hand_over(self, transfer: Transfer, *, is_troubled: bool) -> None:
         """The next request takes the stream at once, where the crawl would take tens of milliseconds."""
