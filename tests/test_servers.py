@@ -38,6 +38,16 @@ def test_http2_rises_past_sixteen_requests_on_one_connection(user, serve_http2):
     assert site.connections <= 2
 
 
+def test_heavy_pages_get_fewer_requests_at_once(user, serve_http2):
+    """Each body is held in memory until it is parsed. Light pages rise to 128 on such a host."""
+    packed = gzip.compress(b"<p>" + b"word " * 600_000)
+    headers = {"Content-Encoding": "gzip"}
+    site = serve_http2(many(120, lambda hit: Reply(packed, headers=headers, delay=1)))
+    assert user.mirror(site.url, traps="off").failures == []
+    assert len(site.paths) > 120
+    assert 4 < site.most_busy < 48
+
+
 def test_a_refusal_at_full_speed_loses_nothing(user, serve_http2):
     refused = []
 

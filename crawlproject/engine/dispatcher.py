@@ -20,7 +20,10 @@ from crawlproject.store.frontier import Frontier
 from crawlproject.store.queue import Lease, Queue
 
 _LEAST_BACKLOG = 64
-_BACKLOG_BYTES = 24_000_000
+_BACKLOG_BYTES = 16_000_000
+# The bodies in flight may all come at once, so heavy pages get fewer requests.
+_IN_FLIGHT_BYTES = 64_000_000
+_BODIES_AVERAGED = 16
 
 # An attempt that the host's record holds, and that no timer queues again.
 _SET_ASIDE = Outcome(State.QUEUED, wait=math.inf)
@@ -61,6 +64,7 @@ class Dispatcher:
         self.open: dict[int, Attempt] = {}
         self.tries: dict[int, Tries] = {}  # for the next attempt at each URL
         self._downloading = self._budgeted = self._backlog_bytes = 0
+        self._usual_body_bytes = 0.0
 
     @property
     def is_waiting(self) -> bool:
@@ -101,6 +105,7 @@ class Dispatcher:
         attempt.body_bytes = len(result.body) if isinstance(result, Exchange) else 0
         self._downloading -= 1
         self._backlog_bytes += attempt.body_bytes
+        self._usual_body_bytes += (attempt.body_bytes - self._usual_body_bytes) / _BODIES_AVERAGED
         self._hosts.downloaded(
             attempt.lease.origin, attempt.started, result, is_retry=attempt.tries.retries > 0
         )
@@ -142,6 +147,8 @@ class Dispatcher:
     def _has_room(self) -> bool:
         total = self._rules.max_requests
         if self._control.stopping or self._downloading + len(self._robots_tasks) >= total:
+            return False
+        if self._downloading * self._usual_body_bytes > _IN_FLIGHT_BYTES:
             return False
         # With one request at a time, each waits until the last page's links are in.
         return self.answered < (1 if total == 1 else self.backlog) and self._backlog_bytes < _BACKLOG_BYTES

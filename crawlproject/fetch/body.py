@@ -1,6 +1,7 @@
 """Receives one body: in memory if it is small or to be parsed, else on disk, and never past a limit."""
 
 import hashlib
+import io
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,28 +20,29 @@ SPOOL_FROM = 1 * MIB
 class Spool:
     """Bytes in memory, and in the file that `open_file` gives once there are more than `room`."""
 
-    __slots__ = ("_file", "_hash", "_open_file", "_pieces", "_room", "size")
+    __slots__ = ("_file", "_hash", "_memory", "_open_file", "_room", "size")
 
     def __init__(self, room: float, open_file: Callable[[], BinaryIO]) -> None:
         self._room, self._open_file = room, open_file
-        self._pieces: list[bytes] = []
+        self._memory = io.BytesIO()  # unlike joined pieces, its value is no second copy
         self._file: BinaryIO | None = None
         self.size = 0
 
     def write(self, data: bytes) -> None:
         self.size += len(data)
-        self._pieces.append(data)
-        if self.size > self._room:
-            if self._file is None:
-                self._file, self._hash = self._open_file(), hashlib.sha256()
-            for piece in self._pieces:
-                self._file.write(piece)
-                self._hash.update(piece)
-            self._pieces.clear()
+        if self.size <= self._room:
+            self._memory.write(data)
+            return
+        if self._file is None:
+            held, self._memory = self._memory.getvalue(), io.BytesIO()
+            self._file, self._hash = self._open_file(), hashlib.sha256(held)
+            self._file.write(held)
+        self._file.write(data)
+        self._hash.update(data)
 
     def finish(self) -> bytes | Staged:
         if self._file is None:
-            return b"".join(self._pieces)
+            return self._memory.getvalue()
         self._file.close()
         return Staged(self._file.name, self.size, self._hash.hexdigest())
 

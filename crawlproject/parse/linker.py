@@ -16,7 +16,7 @@ from crawlproject.policy.signatures import fingerprint
 
 READ_BY_RUNTIME = "read"  # the text of such a reference
 _LINK = Kind.LINK
-_CACHED = 30_000
+_CACHED = 12_000
 _LONGEST_TEXT = 200
 _REWRITTEN = (Kind.LINK, Kind.ASSET, Kind.RELATED, Kind.FORM)
 _ABSOLUTE = re.compile(r"\s*https?://", re.IGNORECASE)
