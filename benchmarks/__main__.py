@@ -7,7 +7,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from benchmarks import BenchmarkError, machine, results
 from benchmarks.bench import Bench
@@ -15,7 +14,6 @@ from benchmarks.scenarios import Scenario, discover
 from benchmarks.sites import SITES
 from benchmarks.tools import TOOLS
 
-Choice = TypeVar("Choice")
 TMPFS = Path("/dev/shm")
 TMPFS_BYTES_NEEDED = 2e9  # containers often have only 64 MB there
 
@@ -90,7 +88,7 @@ def _parser(scenarios: Mapping[str, Scenario]) -> argparse.ArgumentParser:
     return parser
 
 
-def _list_of(choices: Mapping[str, Choice]) -> Callable[[str], list[Choice]]:
+def _list_of[Choice](choices: Mapping[str, Choice]) -> Callable[[str], list[Choice]]:
     def parse(text: str) -> list[Choice]:
         try:
             return [choices[name] for name in text.split(",")]

@@ -6,14 +6,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from benchmarks.measure import Run
 from benchmarks.sites import Site
 from benchmarks.tools import Tool
-
-Job = TypeVar("Job", bound=Hashable)
-Outcome = TypeVar("Outcome")
 
 
 @dataclass
@@ -37,7 +33,7 @@ class Bench:
         with tempfile.TemporaryDirectory(prefix="benchmark-", dir=self.scratch) as folder:
             yield Path(folder)
 
-    def take_turns(
+    def take_turns[Job: Hashable, Outcome](
         self, jobs: Sequence[Job], run: Callable[[Job, Path], Outcome]
     ) -> dict[Job, list[Outcome]]:
         """Call `run(job, empty folder)` in rounds, so that a machine's slow spell touches every job."""

@@ -35,5 +35,5 @@ def _output(*command: str) -> str:
     try:
         env = os.environ | {"PATH": SEARCH_PATH}
         return subprocess.check_output(command, cwd=ROOT, env=env, stderr=subprocess.STDOUT, text=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return ""

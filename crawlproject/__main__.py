@@ -4,7 +4,11 @@ import gc
 import os
 import sys
 
+lazy from scrapy import cmdline
+
 from crawlproject import __version__
+lazy from crawlproject.commands.crawl import Command
+lazy from crawlproject.usage import answer_without_command
 
 
 def main() -> None:
@@ -14,15 +18,9 @@ def main() -> None:
         print(f"crawlproject {__version__}")
         return
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawlproject.settings")
-    from crawlproject.usage import answer_without_command
-
     if (status := answer_without_command(words)) is not None:
         sys.exit(status)
-    from scrapy import cmdline
-
     if words[:1] == ["crawl"] and os.environ["SCRAPY_SETTINGS_MODULE"] == "crawlproject.settings":
-        from crawlproject.commands.crawl import Command
-
         # Scrapy would import every command to find this one, and with them a web server and a test runner.
         cmdline._get_commands_dict = lambda settings, inproject: {"crawl": Command()}
     cmdline.execute()

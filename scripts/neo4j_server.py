@@ -7,8 +7,6 @@ Needs Java 17 or later, and Maven for the download. From Python:
         driver = GraphDatabase.driver(server.uri, auth=server.auth)
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import re

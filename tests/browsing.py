@@ -83,7 +83,7 @@ class Reader:
                     f"document.querySelector('[data-next]')?.removeAttribute('data-next'); {mark}"
                 )
                 return self.tab.click("[data-next]", timeout=5000, no_wait_after=True)
-            except (Error, FirefoxError):  # a framework has drawn the element anew, or still moves it
+            except Error, FirefoxError:  # a framework has drawn the element anew, or still moves it
                 if not tries_left:
                     raise
                 time.sleep(0.25)

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import TypeAlias
 
 from crawlproject.policy.anchors import is_found
 
 # By target and then by fragment: the pages that link there, each with its link's text.
-Fragments: TypeAlias = Mapping[str, Mapping[str, Mapping[str, str]]]
+type Fragments = Mapping[str, Mapping[str, Mapping[str, str]]]
 
 
 class Anchors:

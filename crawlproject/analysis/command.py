@@ -1,22 +1,18 @@
 """What the commands that read a stored crawl share."""
 
-from __future__ import annotations
-
 import argparse
 import sqlite3
 import sys
 from abc import abstractmethod
 from contextlib import closing
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from scrapy.commands import ScrapyCommand
 
 from crawlproject import console
 from crawlproject.errors import UserError
 from crawlproject.program import name_in_usage
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.stored import StoredCrawl
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -55,10 +51,9 @@ class AnalysisCommand(ScrapyCommand):
         super().add_options(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawlproject.analysis.stored import StoredCrawl
-
         try:
-            with closing(StoredCrawl(_named_crawl(args, opts))) as crawl:
+            _refuse_left_over(args)
+            with closing(StoredCrawl(opts.crawl)) as crawl:
                 if self.warns_if_unfinished and not crawl.finished:
                     console.write(sys.stderr, "This crawl is unfinished: what follows is its state so far.\n")
                 self.exitcode = self.inspect(crawl, opts)
@@ -76,11 +71,9 @@ class AnalysisCommand(ScrapyCommand):
         self.exitcode = _BAD_INPUT
 
 
-def _named_crawl(left_over: list[str], opts: argparse.Namespace) -> str | None:
-    """Before Python 3.12, argparse leaves an optional argument over if an option stands before it."""
-    if unknown := [it for it in left_over if it.startswith("-")]:
+def _refuse_left_over(words: list[str]) -> None:
+    """Scrapy hands a command the words that its parser did not take."""
+    if unknown := [it for it in words if it.startswith("-")]:
         raise UserError(f"unknown option {unknown[0]}; --help lists the options")
-    named: list[str] = left_over if opts.crawl is None else [opts.crawl, *left_over]
-    if len(named) > 1:
-        raise UserError(f"unexpected argument {named[1]}; name one mirror folder or crawl database")
-    return named[0] if named else None
+    if words:
+        raise UserError(f"unexpected argument {words[0]}; name one mirror folder or crawl database")

@@ -46,7 +46,7 @@ def names_a_crawl(argument: str) -> bool:
     try:
         with (database_of(path) if path.is_dir() else path).open("rb") as file:
             return file.read(6) == b"SQLite"
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

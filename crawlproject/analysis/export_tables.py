@@ -9,6 +9,7 @@ from crawlproject.analysis.table_formats import Rows
 from crawlproject.console import counted
 from crawlproject.store import counts
 from crawlproject.store.queries import pages
+lazy from crawlproject.analysis.verify.verdict import caveats, check_site
 
 
 class Table(NamedTuple):
@@ -28,8 +29,6 @@ def _links(crawl: StoredCrawl) -> Table:
 
 
 def _broken(crawl: StoredCrawl) -> Table:
-    from crawlproject.analysis.verify.verdict import caveats, check_site
-
     links = check_site(crawl)[0]
     rows = list(fault_rows(links.faults))
     notes = "; ".join(caveats(links))

@@ -3,11 +3,11 @@
 import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TextIO, TypeAlias
+from typing import TextIO
 
 from crawlproject.outputs.cells import as_text
 
-Rows: TypeAlias = Iterable[Sequence[object]]
+type Rows = Iterable[Sequence[object]]
 
 
 def write_csv(file: TextIO, columns: Sequence[str], rows: Rows) -> None:

@@ -46,7 +46,7 @@ def neighbours(crawl: StoredCrawl, url: str, maximum: int) -> list[str]:
 
 
 def _common_length(one: str, other: str) -> int:
-    return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other)))
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, one, other, strict=False)))
 
 
 def _readings(crawl: StoredCrawl, text: str, *, required: bool = True) -> Iterator[str]:

@@ -7,6 +7,7 @@ import signal
 import sys
 from contextlib import suppress
 from dataclasses import asdict
+lazy import resource
 
 from scrapy.commands import crawl
 from scrapy.crawler import Crawler
@@ -17,6 +18,8 @@ from scrapy.utils.project import get_project_settings
 from crawlproject import console
 from crawlproject.errors import UserError
 from crawlproject.program import name_in_usage
+lazy from crawlproject.engine.arguments import check_repeats, help_text
+lazy from crawlproject.spiders.base import SiteSpider
 
 _OPEN_FILES = 10_240
 
@@ -25,9 +28,6 @@ class _Help(argparse.Action):
     """Adds the arguments of the spiders, with the defaults of the one that is named."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
-        from crawlproject.engine.arguments import help_text
-        from crawlproject.spiders.base import SiteSpider
-
         loader = get_spider_loader(get_project_settings())
         spiders = {
             name: it for name in sorted(loader.list()) if issubclass(it := loader.load(name), SiteSpider)
@@ -57,9 +57,6 @@ class Command(crawl.Command):
             self.settings.set("LOG_LEVEL", "INFO", priority="cmdline")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawlproject.engine.arguments import check_repeats
-        from crawlproject.spiders.base import SiteSpider
-
         process = self.crawler_process
         assert process
         spiders = process.spider_loader.list()
@@ -100,8 +97,6 @@ def _prepare_process() -> None:
     gc.freeze()
     gc.set_threshold(20_000)
     if sys.platform != "win32":
-        import resource
-
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         with suppress(ValueError, OSError):
             resource.setrlimit(

@@ -1,14 +1,11 @@
 """`scrapy diff`."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
 
 from crawlproject.analysis.command import AnalysisCommand
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis import diff
+lazy from crawlproject.analysis.diff import names_a_crawl
+lazy from crawlproject.analysis.stored import StoredCrawl
 
 
 class Command(AnalysisCommand):
@@ -28,8 +25,6 @@ class Command(AnalysisCommand):
         parser.add_argument("--json", action="store_true", help="write every change as one JSON object")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawlproject.analysis.diff import names_a_crawl
-
         if opts.url is None and args and not args[0].startswith("-"):
             opts.url, *args = args
         if opts.url and opts.crawl is None and not args and names_a_crawl(opts.url):
@@ -37,8 +32,6 @@ class Command(AnalysisCommand):
         super().run(args, opts)
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.analysis import diff
-
         if opts.url is None:
             diff.show_update(crawl, as_json=opts.json, every=opts.all)
         else:

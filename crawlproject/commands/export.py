@@ -1,20 +1,20 @@
 """`scrapy export`."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from scrapy.exceptions import UsageError
 
 from crawlproject.analysis.command import AnalysisCommand, say
 from crawlproject.errors import UserError
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.export import export
+lazy from crawlproject.analysis.packing.markdown.export import write_markdown_folder
+lazy from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.outputs.neo4j.address import EXAMPLE, read_address
+lazy from crawlproject.outputs.neo4j.server import Server
+lazy from crawlproject.outputs.neo4j.writer import GraphWriter
 
 _FILE_HELP = (
     "its ending names the format: .csv, .json or .jsonl for a table, .graphml for the graph,"
@@ -55,12 +55,8 @@ class Command(AnalysisCommand):
         if opts.neo4j:
             self._load_neo4j(crawl)
         elif opts.markdown:
-            from crawlproject.analysis.packing.markdown.export import write_markdown_folder
-
             say(f"Wrote {write_markdown_folder(crawl, Path(opts.markdown).expanduser())} to {opts.markdown}")
         else:
-            from crawlproject.analysis.export import export
-
             written = export(crawl, opts.file, opts.table)
             if opts.file.partition(":")[0] == "-":
                 say(f"Wrote {written}", stream=sys.stderr)
@@ -69,10 +65,6 @@ class Command(AnalysisCommand):
         return 0
 
     def _load_neo4j(self, crawl: StoredCrawl) -> None:
-        from crawlproject.outputs.neo4j.address import EXAMPLE, read_address
-        from crawlproject.outputs.neo4j.server import Server
-        from crawlproject.outputs.neo4j.writer import GraphWriter
-
         assert self.settings is not None
         address = read_address(self.settings.get)
         if address is None:

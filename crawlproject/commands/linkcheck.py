@@ -10,6 +10,9 @@ from crawlproject import console
 from crawlproject.commands import crawl
 from crawlproject.commands.verify import add_verdict_options
 from crawlproject.errors import UserError
+lazy from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.verify.ignoring import IgnoreList
+lazy from crawlproject.analysis.verify.verdict import verify_site
 
 
 class Command(crawl.Command):
@@ -30,10 +33,6 @@ class Command(crawl.Command):
         super().add_options(parser)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawlproject.analysis.stored import StoredCrawl
-        from crawlproject.analysis.verify.ignoring import IgnoreList
-        from crawlproject.analysis.verify.verdict import verify_site
-
         if unknown := [it for it in args if it.startswith("-")]:
             raise UsageError(f"unknown option {unknown[0]}")
         if len(args) + len(opts.spargs.keys() & {"start", "urls"}) != 1:

@@ -1,18 +1,16 @@
 """`scrapy report`"""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from crawlproject.analysis.command import AnalysisCommand, say
 from crawlproject.console import counted
 from crawlproject.errors import UserError
 from crawlproject.program import command
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.output import result_file
+lazy from crawlproject.analysis.report.document import render
+lazy from crawlproject.analysis.report.figures import gather
+lazy from crawlproject.analysis.stored import StoredCrawl
 
 
 class Command(AnalysisCommand):
@@ -29,10 +27,6 @@ class Command(AnalysisCommand):
         )
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.analysis.output import result_file
-        from crawlproject.analysis.report.document import render
-        from crawlproject.analysis.report.figures import gather
-
         path = Path(opts.output).expanduser()
         # A name without an ending may be a folder, which has an error of its own.
         if opts.output == "-" or path.suffix.lower() not in (".html", ".htm", ""):

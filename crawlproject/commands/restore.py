@@ -1,14 +1,10 @@
 """`scrapy restore`."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
 
 from crawlproject.analysis.command import AnalysisCommand, say
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.restore import restore
+lazy from crawlproject.analysis.stored import StoredCrawl
 
 
 class Command(AnalysisCommand):
@@ -18,7 +14,5 @@ class Command(AnalysisCommand):
         return "Put a mirror and its database back as they were before the last update"
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.analysis.restore import restore
-
         say(*restore(crawl))
         return 0

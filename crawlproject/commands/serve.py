@@ -1,15 +1,11 @@
 """`scrapy serve`"""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
 
 from crawlproject.analysis.command import AnalysisCommand
 from crawlproject.errors import UserError
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.serve.server import serve
+lazy from crawlproject.analysis.stored import StoredCrawl
 
 _PORTS = range(65_536)
 
@@ -24,8 +20,6 @@ class Command(AnalysisCommand):
         )
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.analysis.serve.server import serve
-
         if opts.port is not None and opts.port not in _PORTS:
             raise UserError(f"--port must be from 0 to {_PORTS[-1]}, not {opts.port}")
         serve(crawl, opts.port)

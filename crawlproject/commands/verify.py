@@ -1,15 +1,13 @@
 """`scrapy verify`"""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
 
 from crawlproject.analysis.command import AnalysisCommand
 from crawlproject.errors import UserError
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis.verify.ignoring import IgnoreList
+lazy from crawlproject.analysis.verify.opening import verify_in_browser
+lazy from crawlproject.analysis.verify.verdict import verify_mirror, verify_site
 
 
 class Command(AnalysisCommand):
@@ -40,16 +38,11 @@ class Command(AnalysisCommand):
             raise UserError("--browser has no JSON output; run it apart from --json")
         status = self._check(crawl, opts)
         if opts.browser:
-            from crawlproject.analysis.verify.opening import verify_in_browser
-
             assert self.settings
             status |= not verify_in_browser(crawl, self.settings["BROWSER_PATH"])
         return status
 
     def _check(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.analysis.verify.ignoring import IgnoreList
-        from crawlproject.analysis.verify.verdict import verify_mirror, verify_site
-
         if opts.broken_links or opts.json:
             ignored = IgnoreList(opts.ignore, opts.ignore_file)
             return 0 if verify_site(crawl, ignored, in_full=opts.all, as_json=opts.json) else 1

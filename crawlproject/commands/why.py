@@ -1,14 +1,10 @@
 """`scrapy why`."""
 
-from __future__ import annotations
-
 import argparse
-from typing import TYPE_CHECKING
 
 from crawlproject.analysis.command import AnalysisCommand, say
-
-if TYPE_CHECKING:
-    from crawlproject.analysis.stored import StoredCrawl
+lazy from crawlproject.analysis import why, why_lookup
+lazy from crawlproject.analysis.stored import StoredCrawl
 
 _REFERRERS_SHOWN = 10
 
@@ -27,8 +23,6 @@ class Command(AnalysisCommand):
         )
 
     def inspect(self, crawl: StoredCrawl, opts: argparse.Namespace) -> int:
-        from crawlproject.analysis import why, why_lookup
-
         url, url_id = why_lookup.look_up(crawl, opts.url)
         if url_id is None:
             say(*why.explain_unseen(crawl, url))

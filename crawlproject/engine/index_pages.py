@@ -72,4 +72,4 @@ class IndexPages:
 
 
 def _agree(one: bytes, other: bytes) -> bool:
-    return any(map(bytes.__eq__, signatures.halves(one), signatures.halves(other)))
+    return any(map(bytes.__eq__, signatures.halves(one), signatures.halves(other), strict=True))

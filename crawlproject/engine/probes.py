@@ -66,7 +66,7 @@ class Prober:
             if exchange.status != 200 or exchange.media_type not in media.PAGES:
                 return None
             content = await content_of(exchange, Purpose(), self._pool)
-        except (FetchError, LimitError, IgnoreRequest, DownloadCancelledError):
+        except FetchError, LimitError, IgnoreRequest, DownloadCancelledError:
             return None  # the site does not answer such a URL with a page, which is all that was asked
         page, url = content.parsed.page, self._site.config.query.clean(url)
         digest, signature = ((it or b"").hex() for it in (content.digest, page.signature))

@@ -44,10 +44,10 @@ class _Round:
         self.latency += deviation / self.count
         self._squares += deviation * (latency - self.latency)
 
-    def is_heavier_than(self, other: "_Round") -> bool:
+    def is_heavier_than(self, other: _Round) -> bool:
         return self.load > other.load * 1.25
 
-    def queues_beside(self, other: "_Round") -> bool:
+    def queues_beside(self, other: _Round) -> bool:
         factor = _QUEUE_FACTOR ** min(math.log2(self.load / other.load), 1)
         variance = (self._squares + other._squares) / max(self.count + other.count - 2, 1)
         noise = _STANDARD_ERRORS * math.sqrt(variance / self.count + variance / other.count)
@@ -223,7 +223,7 @@ def retry_after(header: str, now: float) -> float | None:
         return float(header)
     try:
         moment = parsedate_to_datetime(header)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - now, 0)
 

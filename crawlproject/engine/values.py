@@ -6,13 +6,10 @@ import sys
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeVar
 
 import webencodings
 
 from crawlproject.errors import UserError
-
-_T = TypeVar("_T")
 
 _SWITCH = dict.fromkeys(("yes", "on", "true", "1"), True) | dict.fromkeys(("no", "off", "false", "0"), False)
 _WHOLE = r"[0-9]{1,15}|[0-9]{1,3}(?:[,_][0-9]{3}){1,4}"
@@ -90,8 +87,8 @@ def read_text(name: str, what: str) -> str:
         raise UserError(f"cannot read {what} {name}: save it as UTF-8") from error
 
 
-def parsed_file(what: str, parse: Callable[[str], _T]) -> Callable[[str], _T]:
-    def read(name: str) -> _T:
+def parsed_file[T](what: str, parse: Callable[[str], T]) -> Callable[[str], T]:
+    def read(name: str) -> T:
         text = read_text(name, what)
         try:
             return parse(text)

@@ -35,7 +35,7 @@ class Witnesses:
             return None
         try:
             return await self.testimony(await self._requester.get(url, BodyPolicy.PAGES, redirects=0))
-        except (FetchError, IgnoreRequest, DownloadCancelledError):
+        except FetchError, IgnoreRequest, DownloadCancelledError:
             return None
 
     async def testimony(self, exchange: Exchange) -> Testimony | None:

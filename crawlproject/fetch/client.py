@@ -19,6 +19,7 @@ from crawlproject.fetch.partial import Partial, unfinished_urls
 from crawlproject.fetch.receiver import ARCHIVES, EnoughError
 from crawlproject.fetch.transfer import E_HTTP2_STREAM, E_TOO_LARGE, Transfer
 from crawlproject.policy import urls
+lazy from crawlproject.fetch.chains import verified_chain
 
 _REFUSED_HEAD = (pycurl.E_FTP_WEIRD_SERVER_REPLY, pycurl.E_BAD_CONTENT_ENCODING, E_TOO_LARGE)
 _CERTIFICATE_BYTES = 256 * 1024
@@ -184,8 +185,6 @@ class Client:
             raise
 
     async def _search_chain(self, request: HttpRequest) -> bytes | None:
-        from crawlproject.fetch.chains import verified_chain
-
         plain = HttpRequest(
             request.url,
             read_timeout=request.read_timeout,

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from functools import partial
 from typing import Any
+lazy import resource
 
 import pycurl  # type: ignore[import-untyped]
 
@@ -198,7 +199,5 @@ class Connections:
 def _open_file_limit() -> int:
     if sys.platform == "win32":
         return 512  # what `select` takes
-    import resource
-
     soft = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     return soft if soft > 0 else 1 << 16

@@ -1,7 +1,7 @@
 """Content encodings, undone a bounded piece at a time."""
 
-import sys
 from collections.abc import Iterator
+from compression import zstd
 from typing import Any, cast
 
 import brotli
@@ -9,11 +9,6 @@ from zlib_ng import zlib_ng
 
 from crawlproject.fetch.errors import FetchError, NetworkError
 from crawlproject.policy.limits import MIB
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 ACCEPTED = "gzip, deflate, br, zstd"
 _ZlibError = cast("type[Exception]", zlib_ng.error)
@@ -26,7 +21,7 @@ class Decompressor:
         self._stream: Any = None
 
     @classmethod
-    def for_header(cls, content_encoding: str) -> "Decompressor | None":
+    def for_header(cls, content_encoding: str) -> Decompressor | None:
         """None for an encoding that is none, such as `identity` or a stray `utf-8`, which browsers ignore."""
         names = (name.strip().removeprefix("x-") for name in content_encoding.lower().split(","))
         encodings = [name for name in names if name in ACCEPTED.split(", ")]

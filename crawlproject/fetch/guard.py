@@ -70,6 +70,6 @@ class Resolver:
 def _addresses_of(host: str) -> list[str]:
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return []
     return list(dict.fromkeys(str(address[4][0]) for address in found))

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import TypeVar
 
 from crawlproject.errors import UserError
 from crawlproject.parse.processes import START_WEIGHT, Processes, WorkerLostError, usable_cores
@@ -16,12 +15,9 @@ _BYTES_A_WORKER = 20_000_000
 _BATCH = 200
 _BATCHES_AHEAD = 4  # a worker
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 
 @contextmanager
-def in_batches(
+def in_batches[Item, Result](
     work: Callable[[list[Item]], Result], items: Sequence[Item], size: float
 ) -> Iterator[Iterator[Result]]:
     """The results, in order. Workers begin at once; `size` is the weight of all items in bytes."""
@@ -63,5 +59,5 @@ def in_batches(
         loop.close()
 
 
-def _call(work: Callable[[list[Item]], Result], batch: list[Item]) -> Result:
+def _call[Item, Result](work: Callable[[list[Item]], Result], batch: list[Item]) -> Result:
     return work(batch)

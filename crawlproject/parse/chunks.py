@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
+
+lazy import tree_sitter_javascript
+lazy from tree_sitter import Language, Parser
 
 # The end of a table that is indexed at once, shortly before a file's ending: `{1: "a"}[id] + ".js"`
 _LOOKUP = re.compile(rb"""\}\s*+\)?\s*+\[\s*+[\w$]++\s*+\](?=[^;]{0,80}?\.(?:m?js|css|wasm)["'`?])""")
@@ -12,7 +15,7 @@ _FILE = re.compile(r"[^\s?]*\w\.(?:m?js|css|wasm)(?:\?\S*)?")
 _JOINING = ("binary_expression", "parenthesized_expression", "template_string", "template_substitution")
 _DEEPEST = 40
 
-Node: TypeAlias = Any  # tree-sitter's, which is imported only when a script needs it
+type Node = Any  # tree-sitter's, whose fields the grammar makes certain where its types do not
 
 
 class _Table(NamedTuple):
@@ -46,9 +49,6 @@ def names(text: str) -> Iterator[str]:
 
 
 def _parse(source: bytes) -> Node:
-    import tree_sitter_javascript
-    from tree_sitter import Language, Parser
-
     return Parser(Language(tree_sitter_javascript.language())).parse(source).root_node
 
 

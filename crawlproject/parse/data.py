@@ -71,7 +71,7 @@ class ImportMap:
 def _loaded(text: str | bytes) -> object:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

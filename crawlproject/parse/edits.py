@@ -3,11 +3,10 @@
 import json
 import zlib
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
-Edit: TypeAlias = tuple[int, int, str]  # start, end, replacement
+type Edit = tuple[int, int, str]  # start, end, replacement
 # Is told of each reference (its spelling, Kind and text), and answers with a new spelling or None.
-Visitor: TypeAlias = Callable[[str, int, str], str | None]
+type Visitor = Callable[[str, int, str], str | None]
 
 _to_json = json.JSONEncoder(check_circular=False).encode
 

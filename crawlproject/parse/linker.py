@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawlproject.errors import LimitError
@@ -46,7 +46,7 @@ class _Target(NamedTuple):
 
 
 # A target's fields, and the new spelling for its predicted file, without the fragment.
-_Reference: TypeAlias = tuple[str, str, str, int, int, str | None]
+type _Reference = tuple[str, str, str, int, int, str | None]
 
 
 class LinkCache:

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TypeAlias
 
 import turbohtml
 from turbohtml import Element
@@ -18,7 +17,7 @@ from crawlproject.policy import limits
 from crawlproject.policy.kinds import Kind
 from crawlproject.policy.media import charset_of
 
-Rewriter: TypeAlias = Callable[[str, Visitor], str | None]
+type Rewriter = Callable[[str, Visitor], str | None]
 
 _ON_ANY_TAG: dict[str, Rewriter] = {
     **dict.fromkeys(["data-srcset", "data-lazy-srcset"], attributes.srcset),

@@ -13,12 +13,10 @@ the rest as a function. The file itself stays a valid module. The JSON may hold:
 import json
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+lazy from tree_sitter import Node
 
 from crawlproject.parse.edits import Edit
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
 
 _DEFAULT = "__default"
 _FUNCTION_OR_CLASS = re.compile(
@@ -46,7 +44,7 @@ def simplified(code: str) -> str:
     return _ATTRIBUTES.sub(lambda it: it[1] + ";".rjust(len(it[2])), code) if "with" in code else code
 
 
-def marks(root: "Node", text: str) -> list[Edit]:
+def marks(root: Node, text: str) -> list[Edit]:
     changes = []
     for statement in root.named_children:
         if statement.type not in ("import_statement", "export_statement"):
@@ -61,22 +59,22 @@ def marks(root: "Node", text: str) -> list[Edit]:
     return changes
 
 
-def _name(node: "Node", text: str) -> str:
+def _name(node: Node, text: str) -> str:
     name = text[node.start_byte : node.end_byte]
     return name[1:-1].replace("\\/", "/") if node.type == "string" else name
 
 
-def _parts(node: "Node") -> list["Node"]:
+def _parts(node: Node) -> list[Node]:
     return [it for it in node.children if it.type != "comment"]
 
 
-def _aliases(clause: "Node", text: str) -> list[tuple[str, str | None]]:
+def _aliases(clause: Node, text: str) -> list[tuple[str, str | None]]:
     """The new and the old name of each `old as new` in braces."""
     specifiers = (_parts(it) for it in clause.named_children if it.type.endswith("_specifier"))
     return [(_name(parts[-1], text), _name(parts[0], text)) for parts in specifiers]
 
 
-def _import(statement: "Node", text: str) -> tuple[int, dict[str, object]]:
+def _import(statement: Node, text: str) -> tuple[int, dict[str, object]]:
     imports: list[tuple[str, str | None]] = []
     for part in (
         it for clause in statement.children if clause.type == "import_clause" for it in clause.children
@@ -90,7 +88,7 @@ def _import(statement: "Node", text: str) -> tuple[int, dict[str, object]]:
     return statement.end_byte, {"imports": imports}
 
 
-def _export(statement: "Node", text: str) -> tuple[int, dict[str, object]]:
+def _export(statement: Node, text: str) -> tuple[int, dict[str, object]]:
     parts = {it.type: it for it in statement.children}
     if declaration := statement.child_by_field_name("declaration"):
         names = list(_declared(declaration, text))
@@ -115,7 +113,7 @@ def _default(keyword_end: int, start: int, text: str) -> tuple[int, dict[str, ob
     return found.end(), {"exports": [("default", _DEFAULT)], "text": f"{found[0]} {_DEFAULT} "}
 
 
-def _declared(node: "Node", text: str) -> Iterator[str]:
+def _declared(node: Node, text: str) -> Iterator[str]:
     """The names that a declaration, or a pattern in one, binds."""
     if node.type in ("identifier", "shorthand_property_identifier_pattern"):
         yield _name(node, text)

@@ -36,7 +36,7 @@ def named_in_entry(entry: Any, url: str) -> list[str]:
                 f"wasm.{language.get('wasm') or 'unknown'}.pagefind",
             )
         ]
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         return []
 
 
@@ -49,7 +49,7 @@ def named_in_metadata(body: bytes) -> list[str]:
         _read_head(stream)
         _read_item(stream)
         return [f"{kind}/{row[place]}.pf_{kind}" for kind, place in _LISTS for row in _read_item(stream)]
-    except (zlib.error, LookupError, TypeError, ValueError, RecursionError):
+    except zlib.error, LookupError, TypeError, ValueError, RecursionError:
         return []
 
 

@@ -1,7 +1,6 @@
 """Runs a crawl's parse jobs, in workers on the other cores and, when those are behind, in this process."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from crawlproject.parse import jobs
 from crawlproject.parse.jobs import Context
@@ -17,9 +16,6 @@ _MAX_WAITING_BYTES = 6_000_000
 _JOB_WEIGHT = 2_000  # what an empty document costs
 _USUAL_WEIGHT = 10_000
 
-Argument = TypeVar("Argument")
-Result = TypeVar("Result")
-
 
 class Pool:
     def __init__(self, context: Context) -> None:
@@ -28,7 +24,7 @@ class Pool:
         self._done_inline = 0
         self._processes = Processes(jobs.__name__, limits.PARSE_SECONDS, max(usable_cores() - 1, 1))
 
-    async def run(
+    async def run[Argument, Result](
         self, function: Callable[[Context, Argument], Result], argument: Argument, size: int
     ) -> Result:
         """`size` is the job's weight in bytes."""

@@ -86,7 +86,7 @@ class Processes:
             for job in worker.jobs:
                 job.result.cancel()
 
-    def replace(self, lost: "_Worker") -> None:
+    def replace(self, lost: _Worker) -> None:
         """A job that ends or hangs its worker fails alone, and the others go to another."""
         if lost not in self._workers:
             return

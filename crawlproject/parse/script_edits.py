@@ -8,13 +8,12 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy import tree_sitter_javascript
+lazy from tree_sitter import Language, Node, Parser
 
 from crawlproject.parse import module_marks
 from crawlproject.parse.edits import Edit
-
-if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
 
 # Search indexes are megabytes of strings, so a word that cannot be code must not start a parse.
 _LOCATION = re.compile(
@@ -84,10 +83,7 @@ def _edits(text: str, url: str | None) -> list[Edit]:
 
 
 @cache
-def _parser() -> "Parser":
-    import tree_sitter_javascript
-    from tree_sitter import Language, Parser
-
+def _parser() -> Parser:
     return Parser(Language(tree_sitter_javascript.language()))
 
 
@@ -97,21 +93,21 @@ def _masked(run: re.Match[str]) -> str:
     return "".join(" " if it.isspace() or it == "\ufeff" else "_" for it in run[0])
 
 
-def _nodes_at(root: "Node", spans: list[tuple[int, int]]) -> Iterator["Node"]:
+def _nodes_at(root: Node, spans: list[tuple[int, int]]) -> Iterator[Node]:
     for span in spans:
         node = root.descendant_for_byte_range(*span)
         if node and node.byte_range == span:
             yield node
 
 
-def _is_prologue(node: "Node") -> bool:
+def _is_prologue(node: Node) -> bool:
     """A statement before `"use strict"` would turn it off."""
     if node.type == "expression_statement":
         return node.named_children[0].type == "string"
     return node.type in ("comment", "html_comment", "hash_bang_line")
 
 
-def _location(node: "Node", text: str) -> list[Edit]:
+def _location(node: Node, text: str) -> list[Edit]:
     parent = node.parent
     assert parent
     match node.type:
@@ -128,7 +124,7 @@ def _location(node: "Node", text: str) -> list[Edit]:
     return []
 
 
-def _variable(node: "Node", parent: "Node", text: str) -> list[Edit]:
+def _variable(node: Node, parent: Node, text: str) -> list[Edit]:
     if parent.type in _ASSIGNMENTS and parent.child_by_field_name("left") == node:
         return [(*node.byte_range, "__copy(location,function(it){location=it}).href")]
     if parent.type in _BINDINGS and parent.child_by_field_name(_BINDINGS[parent.type]) != node:
@@ -136,7 +132,7 @@ def _variable(node: "Node", parent: "Node", text: str) -> list[Edit]:
     return _wrapped(node, text)
 
 
-def _access(access: "Node", text: str) -> list[Edit]:
+def _access(access: Node, text: str) -> list[Edit]:
     owner = access.child_by_field_name("object")
     if owner is None or owner.type == "super":
         return []
@@ -148,7 +144,7 @@ def _access(access: "Node", text: str) -> list[Edit]:
     return changes
 
 
-def _is_optional_chain(node: "Node | None") -> bool:
+def _is_optional_chain(node: Node | None) -> bool:
     while node and node.type in (*_ACCESSES, "call_expression"):
         if any(it.type == "optional_chain" for it in node.children):
             return True
@@ -156,7 +152,7 @@ def _is_optional_chain(node: "Node | None") -> bool:
     return False
 
 
-def _destructuring(node: "Node", text: str) -> list[Edit]:
+def _destructuring(node: Node, text: str) -> list[Edit]:
     """`{location} = window`, where `node` holds the name."""
     pattern = node.parent if node.type in ("pair_pattern", "object_assignment_pattern") else node
     if not (pattern and pattern.type == "object_pattern" and pattern.parent):
@@ -165,7 +161,7 @@ def _destructuring(node: "Node", text: str) -> list[Edit]:
     return _wrapped(source, text) if source and source != pattern else []
 
 
-def _wrapped(node: "Node", text: str) -> list[Edit]:
+def _wrapped(node: Node, text: str) -> list[Edit]:
     start, end = node.byte_range
     outer = node
     while outer.parent and outer.parent.type in _ACCESSES and outer.parent.start_byte == start:

@@ -1,10 +1,8 @@
 """Writes the link graph to Neo4j while the crawl runs, and brings it in line with the store at the end."""
 
-from __future__ import annotations
-
 import asyncio
 import shlex
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy.exceptions import NotConfigured
 
@@ -16,9 +14,8 @@ from crawlproject.items import Page
 from crawlproject.outputs.neo4j.address import EXAMPLE, read_address
 from crawlproject.program import command
 from crawlproject.spiders.base import SiteSpider
-
-if TYPE_CHECKING:
-    from crawlproject.outputs.neo4j.background import BackgroundWriter
+lazy from crawlproject.outputs.neo4j.background import BackgroundWriter
+lazy from crawlproject.outputs.neo4j.server import Server
 
 _POLL_SECONDS = 0.02
 
@@ -30,8 +27,6 @@ class Neo4jPipeline(Component):
             if spider.options.preset.shows_graph:
                 spider.crawler.signals.connect(_note_how_to_write, crawl_opened)
             raise NotConfigured
-        from crawlproject.outputs.neo4j.server import Server
-
         super().__init__(spider)
         self._server = Server(address)
         self._writer: BackgroundWriter | None = None
@@ -58,8 +53,6 @@ class Neo4jPipeline(Component):
         crawl.after_commit.append(self._committed)
 
     def _committed(self) -> None:
-        from crawlproject.outputs.neo4j.background import BackgroundWriter
-
         if self._writer is None:
             self._writer = BackgroundWriter(self._server, self.spider.options.db)
         self._writer.add(self._uncommitted)

@@ -1,7 +1,7 @@
 """Records every request and response in a WARC file."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scrapy import Request, signals
 from scrapy.exceptions import NotConfigured
@@ -17,9 +17,7 @@ from crawlproject.outputs.warc.spellings import Spellings
 from crawlproject.policy import urls
 from crawlproject.spiders.base import SiteSpider
 from crawlproject.store import captures
-
-if TYPE_CHECKING:
-    from crawlproject.outputs.warc.archive import Archive
+lazy from crawlproject.outputs.warc.archive import Archive
 
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
@@ -55,8 +53,6 @@ class WarcPipeline(Component):
                 )
 
     def _opened(self, crawl: Crawl) -> None:
-        from crawlproject.outputs.warc.archive import Archive
-
         settings = self.spider.settings
         info = {
             "software": f"crawlproject/{__version__}",

@@ -51,7 +51,7 @@ class Scope:
     types: FileTypes = _ALL_TYPES
     other_roots: frozenset[str] = frozenset()  # what further starts add; see `with_starts`
 
-    def with_starts(self, starts: Iterable[str]) -> "Scope":
+    def with_starts(self, starts: Iterable[str]) -> Scope:
         """Each start brings its own host or folder. Only those are kept, as every worker gets a copy."""
         if self.pages in ("page", "any") and self.assets == "any":
             return self

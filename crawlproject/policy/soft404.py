@@ -51,7 +51,7 @@ class Probe(NamedTuple):
         if digest == bytes.fromhex(self.digest):
             return True
         own = signatures.halves(bytes.fromhex(self.signature))
-        if signature and any(map(bytes.__eq__, own, signatures.halves(signature))):
+        if signature and any(map(bytes.__eq__, own, signatures.halves(signature), strict=True)):
             return True
         # A long error page may vary, say with a list of suggestions.
         return bool(_MENTIONS.search(f"{title} {heading}")) and (title, heading) == (self.title, self.heading)

@@ -7,6 +7,7 @@ from scrapy.settings.default_settings import EXTENSIONS_BASE, FEED_EXPORTERS_BAS
 
 from crawlproject import __version__
 from crawlproject.policy import limits
+lazy from crawlproject.fetch.cluster import use_cluster
 
 _BOSTON_UNIVERSITIES = (
     "babson.edu bc.edu bentley.edu berklee.edu brandeis.edu bu.edu emerson.edu emmanuel.edu harvard.edu"
@@ -119,6 +120,4 @@ def apply_defaults(settings: BaseSettings, depth_limit: int) -> None:
     handlers = _HANDLERS | settings.getdict("DOWNLOAD_HANDLERS")
     settings.set("DOWNLOAD_HANDLERS", handlers, priority="cmdline")
     if settings["DASK_SCHEDULER"]:
-        from crawlproject.fetch.cluster import use_cluster
-
         use_cluster(settings)

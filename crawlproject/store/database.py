@@ -105,7 +105,7 @@ class Database:
             copy.execute("PRAGMA journal_mode=DELETE")
         partial.replace(path)
 
-    def replace_with(self, other: "Database") -> None:
+    def replace_with(self, other: Database) -> None:
         """Become a copy of another writer's database, in one transaction."""
         for database in (self, other):
             database.execute("COMMIT")

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from crawlproject.policy import urls
 from crawlproject.policy.admission import Admission, Verdict, says_logout
@@ -26,7 +26,7 @@ _ROLES = {
     Kind.NAMED: Role.NAMED,
 }
 
-Ref: TypeAlias = tuple[int, str, int | None, int | None, str]  # kind, URL, priority, rule, text
+type Ref = tuple[int, str, int | None, int | None, str]  # kind, URL, priority, rule, text
 
 
 class Discovery(NamedTuple):
@@ -41,7 +41,7 @@ class Discovery(NamedTuple):
     rule: int | None = None
     referrer: int | None = None
 
-    def plus(self, other: "Discovery") -> "Discovery":
+    def plus(self, other: Discovery) -> Discovery:
         if not self.roles:
             return other if other.roles else self
         if not other.roles:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from crawlproject.policy import urls
 from crawlproject.policy.kinds import Kind, State
 from crawlproject.store.database import Database
 
-PageRow: TypeAlias = tuple[Any, ...]  # in the order in which cypher.UPSERT_PAGES reads it
+type PageRow = tuple[Any, ...]  # in the order in which cypher.UPSERT_PAGES reads it
 
 _PAGES = (
     "SELECT url, depth, priority, status, nullif(title, ''), state, nullif(reason, ''), media_type, size"

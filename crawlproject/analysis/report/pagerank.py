@@ -23,6 +23,6 @@ def pagerank(links: Sequence[Sequence[int]]) -> list[float]:
         shares = [rank / (len(targets) or 1) for rank, targets in zip(ranks, links, strict=True)]
         floor = (1 - _DAMPING + _DAMPING * sum(ranks[page] for page in dead_ends)) / count
         before, ranks = ranks, [floor + _DAMPING * sum(map(shares.__getitem__, it)) for it in sources]
-        if sum(map(abs, map(sub, ranks, before))) < _TOLERANCE:
+        if sum(map(abs, map(sub, ranks, before, strict=True))) < _TOLERANCE:
             break
     return ranks

@@ -48,7 +48,7 @@ def _listen(port: int | None) -> socket.socket:
         raise UserError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}") from error
 
 
-async def _run(site: "_Site", listener: socket.socket) -> None:
+async def _run(site: _Site, listener: socket.socket) -> None:
     server = web.Server(site.answer, access_log=None, max_line_size=_LONGEST_LINE)
     runner = web.ServerRunner(server, shutdown_timeout=0.1)
     await runner.setup()

@@ -9,6 +9,7 @@ from crawlproject.console import Console, counted
 from crawlproject.engine.control import Control
 from crawlproject.fetch.browser.messages import Job, NoBrowserError, Rendering
 from crawlproject.fetch.browser.program import HOW_TO_GET_ONE, BrowserOptions, find_program
+lazy from crawlproject.fetch.browser.process import Browser
 
 _TABS = min(max(os.cpu_count() or 1, 3), 8)  # a tab spends much of its time waiting
 
@@ -78,8 +79,6 @@ class Tabs:
         if self._browser is None:
             if self._lack or (program := find_program(self._options.program)) is None:
                 raise NoBrowserError("no browser was found")
-            from crawlproject.fetch.browser.process import Browser
-
             self._browser = Browser(self._options._replace(program=program))
         return self._browser
 

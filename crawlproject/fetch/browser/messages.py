@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 
 class BrowserRequest(NamedTuple):
@@ -29,7 +29,7 @@ class NoBrowserError(Exception):
     """None is installed, or it does not start."""
 
 
-Source: TypeAlias = Callable[[BrowserRequest], Awaitable[Resource]]
+type Source = Callable[[BrowserRequest], Awaitable[Resource]]
 
 
 class Job(NamedTuple):

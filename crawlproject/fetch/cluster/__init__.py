@@ -5,12 +5,7 @@
 Workers import this package, so it imports neither Scrapy nor Dask itself.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from scrapy.settings import BaseSettings
+lazy from scrapy.settings import BaseSettings
 
 
 def use_cluster(settings: BaseSettings) -> None:

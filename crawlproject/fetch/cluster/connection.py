@@ -69,7 +69,7 @@ class Connection:
         asking = self._client.run(pkgutil.resolve_name, f"{_WORKER}:VERSION", on_error="return")
         try:
             versions = await asyncio.wait_for(asking, _CONNECT_SECONDS)
-        except (OSError, TimeoutError):
+        except OSError, TimeoutError:
             return  # each task checks again
         # One that cannot be reached is Dask's to remove.
         wrong = {at: it for at, it in versions.items() if it != VERSION and not isinstance(it, OSError)}

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import get_worker, secede
 
@@ -21,10 +21,9 @@ _LINGER_SECONDS = 0.1  # the longest that a response waits for the rest of its b
 _TASK_SECONDS = 5  # a task ends by then even with nothing to show, so that its coordinator must ask again
 _ABANDONED_SECONDS = 60
 
-Result = TypeVar("Result")
 _unpack_context = lru_cache(maxsize=4)(unpack)
 _starting = threading.Lock()
-_stations: dict[str, "_Station"] = {}
+_stations: dict[str, _Station] = {}
 
 
 def carry_out(version: str, packed_order: bytes) -> bytes:
@@ -103,7 +102,7 @@ async def _close(crawl: str) -> None:
         await station.close()
 
 
-def _in_loop(work: Coroutine[Any, Any, Result]) -> Future[Result]:
+def _in_loop[Result](work: Coroutine[Any, Any, Result]) -> Future[Result]:
     with _starting:
         return asyncio.run_coroutine_threadsafe(work, _loop())
 

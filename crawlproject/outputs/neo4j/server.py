@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from neo4j import GraphDatabase, Transaction
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
@@ -13,7 +12,6 @@ from crawlproject.errors import UserError
 from crawlproject.outputs.neo4j import cypher
 from crawlproject.outputs.neo4j.address import Address
 
-_Result = TypeVar("_Result")
 _CONNECT_SECONDS = 10
 _RETRY_WAITS = (0.1, 0.3, 1, 2)
 
@@ -48,7 +46,7 @@ class Server:
     def prepare(self) -> None:
         self.transact(lambda tx: tx.run(cypher.CONSTRAINT).consume())
 
-    def transact(self, work: Callable[[Transaction], _Result]) -> _Result:
+    def transact[Result](self, work: Callable[[Transaction], Result]) -> Result:
         """`work` must be safe to replay.
 
         The driver's own retries would repeat a batch that is too large, and give up on an unanswered commit.
@@ -68,7 +66,7 @@ class Server:
     def close(self) -> None:
         self._driver.close()
 
-    def _attempt(self, work: Callable[[Transaction], _Result]) -> _Result:
+    def _attempt[Result](self, work: Callable[[Transaction], Result]) -> Result:
         with (
             self._driver.session(database=self.address.database, fetch_size=-1) as session,
             session.begin_transaction() as tx,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from neo4j import Transaction
 
@@ -16,7 +16,6 @@ from crawlproject.store import outgoing as source
 from crawlproject.store.database import Database
 from crawlproject.store.outgoing import Outgoing, PageRow
 
-_Item = TypeVar("_Item")
 _BATCH = 10_000  # links
 _SMALLEST_BATCH = 20
 _PAGE_WEIGHT = 2  # as many links
@@ -128,11 +127,11 @@ class GraphWriter:
 
         self._in_batches(addresses, lambda batch: self._server.transact(partial(run, batch)))
 
-    def _in_batches(
+    def _in_batches[Item](
         self,
-        items: Iterable[_Item],
-        send: Callable[[list[_Item]], None],
-        weight: Callable[[_Item], int] = lambda _: _PAGE_WEIGHT,
+        items: Iterable[Item],
+        send: Callable[[list[Item]], None],
+        weight: Callable[[Item], int] = lambda _: _PAGE_WEIGHT,
     ) -> None:
         for batch in self._batches(items, weight):
             try:
@@ -143,8 +142,8 @@ class GraphWriter:
                     raise
                 self._in_batches(batch, send, weight)
 
-    def _batches(self, items: Iterable[_Item], weight: Callable[[_Item], int]) -> Iterator[list[_Item]]:
-        batch: list[_Item] = []
+    def _batches[Item](self, items: Iterable[Item], weight: Callable[[Item], int]) -> Iterator[list[Item]]:
+        batch: list[Item] = []
         total = 0
         for item in items:
             if batch and total + weight(item) > self._batch:
