@@ -1,6 +1,5 @@
 """A test's site over HTTP/2, and the TLS that it needs."""
 
-import mimetypes
 import ssl
 import threading
 import time
@@ -17,7 +16,7 @@ from h2.exceptions import H2Error
 from h2.settings import SettingCodes, Settings
 from hyperframe.frame import GoAwayFrame
 
-from tests.server import Hit, Site, _Handler
+from tests.server import Hit, Site, _Handler, type_by_ending
 
 AUTHORITY = trustme.CA()
 CERTIFICATE = AUTHORITY.issue_cert("127.0.0.1", "localhost")
@@ -106,12 +105,12 @@ class _Http2Handler(BaseRequestHandler):
     def respond(self, event):
         asked, stream = Message(), event.stream_id
         for name, value in event.headers:
-            asked[name] = value
+            asked.set_raw(name, value)  # assignment refuses a name such as :path
         hit = Hit(asked[":path"], asked, time.monotonic())
         reply = self.site.reply_to(hit)
         hit.status = reply.status
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
-        guessed = mimetypes.guess_type(hit.path.partition("?")[0])[0] or "text/html"
+        guessed = type_by_ending(hit.path)
         headers = {":status": reply.status, "content-type": guessed if reply.type is None else reply.type}
         if isinstance(body, bytes):
             headers["content-length"] = len(body)

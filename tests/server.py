@@ -42,6 +42,12 @@ def redirect(to, status=302, **headers):
     )
 
 
+def type_by_ending(target):
+    """A server runs a PHP file, and sends the page that it makes."""
+    path = target.partition("?")[0].removesuffix(".php")
+    return mimetypes.guess_type(path)[0] or "text/html"
+
+
 def links(*targets):
     return "".join(f'<a href="{target}">{target}</a> ' for target in targets)
 
@@ -129,7 +135,7 @@ class _Handler(BaseHTTPRequestHandler):
         site, hit = self.server.site, Hit(self.requestline.split()[1], self.headers, time.monotonic())
         reply = site.reply_to(hit)
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
-        guessed = mimetypes.guess_type(hit.path.partition("?")[0])[0] or "text/html"
+        guessed = type_by_ending(hit.path)
         headers = {"Content-Type": guessed if reply.type is None else reply.type}
         hit.status = reply.status
         if isinstance(body, bytes):

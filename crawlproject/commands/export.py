@@ -45,8 +45,8 @@ class Command(AnalysisCommand):
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if opts.neo4j or opts.markdown:
             # There is no FILE, so what argparse took for it names the crawl.
-            args = [it for it in (opts.file, opts.crawl) if it is not None] + args
-            opts.crawl = None
+            args = args if opts.crawl is None else [opts.crawl, *args]
+            opts.crawl = opts.file
         elif opts.file is None:
             raise UsageError("name a FILE, such as pages.csv, or give --markdown DIR or --neo4j")
         super().run(args, opts)

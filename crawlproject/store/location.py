@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import quote
 
 from crawlproject.errors import UserError
 from crawlproject.files import write_atomically
@@ -29,8 +30,7 @@ def host_name(url: str) -> str:
 
 def sqlite_uri(path: PurePath) -> str:
     """SQLite takes no host in a URI, so a network share's name goes into the path."""
-    uri = path.as_uri()
-    return uri if uri.startswith("file:///") else "file:////" + uri.removeprefix("file://")
+    return "file:///" + quote(os.fsencode(path.as_posix().removeprefix("/")), safe="/:")
 
 
 def default_database(spider: str, start: str) -> Path:
