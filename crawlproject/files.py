@@ -7,10 +7,10 @@ import secrets
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from email.utils import mktime_tz, parsedate_tz
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TextIO
+lazy from email.utils import mktime_tz, parsedate_tz
 
 
 class Staged(NamedTuple):

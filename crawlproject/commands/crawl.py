@@ -7,6 +7,7 @@ import signal
 import sys
 from contextlib import suppress
 from dataclasses import asdict
+lazy import ctypes
 lazy import resource
 
 from scrapy.commands import crawl
@@ -22,6 +23,7 @@ lazy from crawlproject.engine.arguments import check_repeats, help_text
 lazy from crawlproject.spiders.base import SiteSpider
 
 _OPEN_FILES = 10_240
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from <malloc.h>
 
 
 class _Help(argparse.Action):
@@ -96,6 +98,10 @@ def _prepare_process() -> None:
     # What has been imported lives to the end, and the collector need not look at it again and again.
     gc.freeze()
     gc.set_threshold(20_000)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        # Left to itself, glibc keeps to the end all that a burst of large pages once took.
+        mallopt(_M_MMAP_THRESHOLD, 400_000)
+        mallopt(_M_TRIM_THRESHOLD, 4_000_000)
     if sys.platform != "win32":
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         with suppress(ValueError, OSError):

@@ -49,6 +49,7 @@ class MirrorPipeline(Component):
             if crawl.complete:
                 _finish_names(crawl, tree)
             await Relinker(crawl.db, tree, crawl.targets, crawl.pool).relink(crawl.commit)
+            await crawl.pool.close()  # the runtime's largest files need the workers' memory
             crawl.control.notes += write_runtime(crawl.db, tree, crawl.pool.context.config, crawl.targets)
             if opening := tree.add_landing_page():
                 crawl.control.notes.append(f"Open {tree.root / opening}")
