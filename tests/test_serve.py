@@ -3,6 +3,7 @@
 import gzip
 import re
 import signal
+import time
 from contextlib import closing
 from http.client import HTTPConnection
 
@@ -25,6 +26,18 @@ class Served:
     def location(self, path):
         response = self.ask(path)
         return response.status, response.headers["Location"]
+
+
+def test_ctrl_c_during_an_answer_prints_no_traceback(serve, user):
+    site = serve({"/": links(*(f"/b#{n}" for n in range(90_000))), "/b": "b"})
+    user.mirror(site.url)
+    served = Served(user)
+    with closing(HTTPConnection("127.0.0.1", served.port)) as connection:
+        connection.request("GET", "/")
+        time.sleep(0.05)
+        served.process.send_signal(signal.SIGINT)
+        _, errors = served.process.communicate(timeout=60)
+    assert (served.process.returncode, errors) == (0, "")
 
 
 def test_each_url_has_its_original_bytes_and_type(serve, user):

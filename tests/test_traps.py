@@ -42,7 +42,6 @@ def test_growing_paths_that_branch(user, serve):
     [
         (sections.month_calendar, 300, "a/*/*"),
         (sections.counter, 350, "*/?m=*"),
-        (sections.growing, 40, "a/shop/*"),
         (sections.redirects, 350, "a/go?*"),
         (sections.filters, 200, "a/?*"),
         (lambda folder: sections.filters(folder, marked=False), 1_600, "a/?*"),
@@ -55,6 +54,21 @@ def test_an_endless_section_ends_and_is_named(user, serve, section, most, patter
     assert f"-a follow='{site.url}{pattern}'" in user.mirror(site.url, max_pages=2000).out
     assert len(site.paths) < most
     assert not missed(site, part)
+
+
+def test_a_growing_section_with_images_ends_and_is_named(user, serve):
+    """Which branch is named depends on the order of responses, so they come one at a time."""
+    site = serve(site_of(a=sections.growing("/a/")))
+    assert f"-a follow='{site.url}a/shop/*'" in user.mirror(site.url, CONCURRENT_REQUESTS=1).out
+    assert len(site.paths) < 40
+
+
+@pytest.mark.parametrize("late", ["shop", "news", "about"])
+def test_a_growing_section_ends_whichever_branch_answers_late(user, serve, late):
+    part = sections.growing("/a/")
+    site = serve(site_of(a=part) | {f"/a/{late}/": lambda hit: Reply(part.endless(hit), delay=0.5)})
+    assert f"-a follow='{site.url}a/" in user.mirror(site.url, max_pages=2000).out
+    assert len(site.paths) < 200
 
 
 def test_a_style_that_embeds_itself_further_down(user, serve):

@@ -5,7 +5,6 @@ import hashlib
 import os
 import signal
 import socket
-from contextlib import suppress
 from pathlib import Path
 
 from aiohttp import hdrs, web
@@ -33,9 +32,7 @@ def serve(crawl: StoredCrawl, port: int | None) -> None:
     """Until Ctrl-C. Without a port it takes the usual one, or else any that is free."""
     site = _Site(crawl.mirror(), Catalog(crawl))
     crawl.let_go()
-    with _listen(port) as listener, suppress(KeyboardInterrupt):
-        for number in (signal.SIGINT, signal.SIGTERM):  # a shell's background job inherits SIGINT ignored
-            signal.signal(number, signal.default_int_handler)
+    with _listen(port) as listener:
         asyncio.run(_run(site, listener))
 
 
@@ -49,6 +46,10 @@ def _listen(port: int | None) -> socket.socket:
 
 
 async def _run(site: _Site, listener: socket.socket) -> None:
+    loop, stopped = asyncio.get_running_loop(), asyncio.Event()
+    # An interrupt that is raised would land in whichever request is being answered.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.is_closed() or loop.call_soon_threadsafe(stopped.set))
     server = web.Server(site.answer, access_log=None, max_line_size=_LONGEST_LINE)
     runner = web.ServerRunner(server, shutdown_timeout=0.1)
     await runner.setup()
@@ -57,7 +58,7 @@ async def _run(site: _Site, listener: socket.socket) -> None:
         home = site.catalog.home
         local = f"http://{_LOOPBACK}:{listener.getsockname()[1]}{site.catalog.address_of(home)}"
         say(f"Serving {local} (the copy of {home}). Ctrl-C stops it.")
-        await asyncio.Event().wait()
+        await stopped.wait()
     finally:
         await runner.cleanup()
 
