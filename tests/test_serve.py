@@ -28,14 +28,14 @@ class Served:
         return response.status, response.headers["Location"]
 
 
-def test_ctrl_c_during_an_answer_prints_no_traceback(serve, user):
+def test_a_stop_during_an_answer_prints_no_traceback(serve, user):
     site = serve({"/": links(*(f"/b#{n}" for n in range(90_000))), "/b": "b"})
     user.mirror(site.url)
     served = Served(user)
     with closing(HTTPConnection("127.0.0.1", served.port)) as connection:
         connection.request("GET", "/")
         time.sleep(0.05)
-        served.process.send_signal(signal.SIGINT)
+        served.process.terminate()
         _, errors = served.process.communicate(timeout=60)
     assert (served.process.returncode, errors) == (0, "")
 
