@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scrapy.exceptions import IgnoreRequest
 
 from crawlproject.engine.requests import cause_of, status_text
-from crawlproject.engine.retries import SLOW_DOWN, RetryPolicy, retry_after
+from crawlproject.engine.retries import RetryPolicy, retry_after
 from crawlproject.fetch.errors import (
     NetworkError,
     NotSentError,
@@ -21,6 +21,7 @@ from crawlproject.fetch.exchange import REDIRECTS, Exchange
 from crawlproject.parse.pool import WorkerLostError
 from crawlproject.policy import limits, media, urls
 from crawlproject.policy.kinds import Role, Skip, State
+from crawlproject.policy.statuses import SLOW_DOWN
 from crawlproject.store.queue import Lease
 
 _SELF_REDIRECTS = 3

@@ -4,20 +4,19 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from crawlproject.engine.retries import SLOW_DOWN, retry_after
+from crawlproject.engine.retries import retry_after
 from crawlproject.engine.robots import Robots
 from crawlproject.engine.throttle import Throttle
 from crawlproject.fetch.errors import NetworkError, PartialDownloadError
 from crawlproject.fetch.exchange import Exchange
 from crawlproject.policy import limits
+from crawlproject.policy.statuses import GATEWAY_ERRORS, SLOW_DOWN
 
 # After this many different URLs have failed in a row, the host is in doubt and not just the URLs.
 _FAILING_STREAK = 4
 # Once a host has failed for twice its patience, this many URLs are passed over before each further trial.
 _PASSED_OVER = (16, 256, 4096)
 _NOT_TRIED = "not tried: its host has stopped answering"
-# What a proxy answers when the server behind it has no worker free.
-_GATEWAY_ERRORS = frozenset({502, 504})
 
 
 @dataclass(slots=True)
@@ -90,9 +89,9 @@ class Hosts:
         throttle, now = self[origin].throttle, time.monotonic()
         if isinstance(result, Exchange):
             # A URL that fails again is more likely broken than its host overloaded.
-            if result.status in SLOW_DOWN or (result.status in _GATEWAY_ERRORS and not is_retry):
+            if result.status in SLOW_DOWN or (result.status in GATEWAY_ERRORS and not is_retry):
                 throttle.refused(started, now, min(retry_after(result) or 0, limits.RETRY_AFTER_SECONDS))
-            elif result.status not in _GATEWAY_ERRORS:
+            elif result.status not in GATEWAY_ERRORS:
                 throttle.answered(started, result.latency, now, result.protocol == "HTTP/2")
         elif isinstance(result, NetworkError) and not isinstance(result, PartialDownloadError):
             if not is_retry or self[origin].is_failing:

@@ -9,6 +9,7 @@ from crawlproject.engine.site import Site
 from crawlproject.engine.witnesses import Witnesses
 from crawlproject.fetch.exchange import Exchange
 from crawlproject.policy import signatures, urls
+from crawlproject.policy.evidence import are_one
 from crawlproject.policy.kinds import State
 from crawlproject.store.frontier import Frontier
 
@@ -63,13 +64,9 @@ class IndexPages:
         other = await self._witnesses.ask(link)
         if other is None or other.signature == signatures.redirect_signature(link, fetched):
             return
-        if _agree(other.signature, signature):
+        if are_one(other.signature, signature):
             return
         # A page with a clock or a random quote differs even from itself.
         again = await self._witnesses.ask(fetched)
-        if again and _agree(again.signature, signature):
+        if again and are_one(again.signature, signature):
             self._site.tell_apart(fetched)
-
-
-def _agree(one: bytes, other: bytes) -> bool:
-    return any(map(bytes.__eq__, signatures.halves(one), signatures.halves(other), strict=True))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from crawlproject.engine import throttle
 from crawlproject.fetch.exchange import Exchange
 
-SLOW_DOWN = frozenset({429, 503})
 # A server that says when to come back has not failed, so it gets more tries.
 _EXTRA_PATIENT_RETRIES = 4
 

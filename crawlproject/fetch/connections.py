@@ -13,9 +13,10 @@ import pycurl  # type: ignore[import-untyped]
 from crawlproject.fetch.errors import NotSentError
 from crawlproject.fetch.origins import Origin
 from crawlproject.fetch.transfer import Transfer
+from crawlproject.policy.statuses import GATEWAY_ERRORS, SLOW_DOWN
 
 MAX_STREAMS = 128  # for one origin; further requests wait here
-_TROUBLE = frozenset({0, 429, 502, 503, 504})  # no status, or one at which the crawl slows down
+_TROUBLE = SLOW_DOWN | GATEWAY_ERRORS | {0}  # 0 is no status
 _TICK_SECONDS = 0.1
 # A request that has waited this long on a new connection may be waiting for a worker that we hold.
 _STARVING_SECONDS = 0.3

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-lazy import tree_sitter_javascript
-lazy from tree_sitter import Language, Parser
+from crawlproject.parse import syntax
 
 # The end of a table that is indexed at once, shortly before a file's ending: `{1: "a"}[id] + ".js"`
 _LOOKUP = re.compile(rb"""\}\s*+\)?\s*+\[\s*+[\w$]++\s*+\](?=[^;]{0,80}?\.(?:m?js|css|wasm)["'`?])""")
@@ -35,7 +34,7 @@ def names(text: str) -> Iterator[str]:
     lookups = [(it.start(), it.start() + 1) for it in _LOOKUP.finditer(source)]
     if not lookups:
         return
-    root = _parse(source)
+    root = syntax.root_of(source)
     public, requested = _PUBLIC_PATH.search(text), _REQUESTED.findall(text)
     expressions = dict.fromkeys(_expression(root.descendant_for_byte_range(*span)) for span in lookups)
     for expression, variable in filter(None, expressions):
@@ -46,10 +45,6 @@ def names(text: str) -> Iterator[str]:
         for key in dict.fromkeys(keys if required else keys + requested):
             if all(key in it for it in required) and (name := _joined(parts, key)):
                 yield public[1] + name if public and not name.startswith(("/", "http")) else name
-
-
-def _parse(source: bytes) -> Node:
-    return Parser(Language(tree_sitter_javascript.language())).parse(source).root_node
 
 
 def _expression(brace: Node) -> tuple[Node, bytes] | None:

@@ -7,12 +7,10 @@ function changes only the real `Location`, window or document, which makes scope
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
 
-lazy import tree_sitter_javascript
-lazy from tree_sitter import Language, Node, Parser
+lazy from tree_sitter import Node
 
-from crawlproject.parse import module_marks
+from crawlproject.parse import module_marks, syntax
 from crawlproject.parse.edits import Edit
 
 # Search indexes are megabytes of strings, so a word that cannot be code must not start a parse.
@@ -66,7 +64,7 @@ def _edits(text: str, url: str | None) -> list[Edit]:
         return []
     # With one byte a character, the tree's offsets hold in the text.
     code = _NON_ASCII.sub(_masked, text)
-    root = _parser().parse((module_marks.simplified(code) if may_be_module else code).encode()).root_node
+    root = syntax.root_of((module_marks.simplified(code) if may_be_module else code).encode())
     changes = [edit for node in _nodes_at(root, locations) for edit in _location(node, text)]
     if changes and url:
         at = next(it for it in root.named_children if not _is_prologue(it)).start_byte
@@ -80,11 +78,6 @@ def _edits(text: str, url: str | None) -> list[Edit]:
         elif node.type == "import" and around and around.type in ("import", "call_expression"):
             changes.append((node.start_byte, node.end_byte, module + ".import"))
     return changes + (module_marks.marks(root, text) if may_be_module else [])
-
-
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_javascript.language()))
 
 
 def _masked(run: re.Match[str]) -> str:

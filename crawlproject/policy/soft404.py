@@ -5,7 +5,8 @@ from enum import IntEnum
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from crawlproject.policy import signatures, urls
+from crawlproject.policy import urls
+from crawlproject.policy.evidence import are_one
 
 PROBE_NAME = "no-such-page-7f3a9c41"
 _SHORT_TEXT = 1_500
@@ -50,8 +51,7 @@ class Probe(NamedTuple):
     def matches(self, digest: bytes | None, signature: bytes | None, title: str, heading: str) -> bool:
         if digest == bytes.fromhex(self.digest):
             return True
-        own = signatures.halves(bytes.fromhex(self.signature))
-        if signature and any(map(bytes.__eq__, own, signatures.halves(signature), strict=True)):
+        if signature and are_one(bytes.fromhex(self.signature), signature):
             return True
         # A long error page may vary, say with a list of suggestions.
         return bool(_MENTIONS.search(f"{title} {heading}")) and (title, heading) == (self.title, self.heading)

@@ -1,4 +1,4 @@
-"""What an HTTP status is called, and what it means for a saved copy."""
+"""What an HTTP status is called, and what it means for a host and for a saved copy."""
 
 from http import HTTPStatus
 
@@ -6,6 +6,9 @@ from crawlproject.policy.kinds import State
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 PERMANENT = (301, 308)
+SLOW_DOWN = frozenset({429, 503})
+# What a proxy answers when the server behind it has no worker free.
+GATEWAY_ERRORS = frozenset({502, 504})
 
 
 def status_name(status: int) -> str:
