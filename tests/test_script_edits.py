@@ -2,7 +2,7 @@
 
 import pytest
 
-from crawlproject.parse import edits, script_edits
+from crawlproject.parse import edits, script_edits, syntax
 from crawlproject.parse.parser import Document, Parser, restore
 from crawlproject.policy import media
 from crawlproject.policy.config import Config
@@ -38,7 +38,7 @@ def test_only_code_that_may_touch_the_real_location_is_edited(code):
 
 
 def test_a_search_index_is_not_parsed(monkeypatch):
-    monkeypatch.setattr(script_edits, "_parser", None)
+    monkeypatch.setattr(syntax, "_parser", None)
     index = '{"docs": ["c-api/import.rst", "the import system", "a \\" location.b"], "n": [-1.5, null]}'
     for code in (f"Search.setIndex({index})", f"var INDEX = {index};\n"):
         assert script_edits.for_file(code, URL) == []
