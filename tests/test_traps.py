@@ -266,15 +266,44 @@ def test_following_a_run_whose_pages_answer_304(user, serve):
     assert not missed(site, part)
 
 
-@pytest.mark.parametrize("etags", [True, False])
-def test_an_update_gives_the_same_result(user, serve, etags):
+@pytest.mark.parametrize(("etags", "seed"), [(True, 0), (False, 0), (False, 1), (False, 2)])
+def test_an_update_gives_the_same_result_in_any_order_of_responses(user, serve, etags, seed):
+    rng = random.Random(seed)
     names = "growing", "filters", "wiki", "month_calendar"
-    site = serve(site_of(**{it: getattr(sections, it)(f"/{it}/") for it in names}), etags=etags)
-    states = "SELECT url, state, reason, depth FROM pages ORDER BY url"
-    first, before = user.mirror(site.url).out, user.query(states)
+    routes = site_of(**{it: getattr(sections, it)(f"/{it}/") for it in names})
+
+    def late(hit, answer=routes["*"]):
+        body = answer(hit)
+        return body and Reply(body, delay=0 if "calendar" in hit.path else rng.choice([0, 0, 0.03, 0.1, 0.3]))
+
+    site = serve(routes | {"*": late}, etags=etags)
+    states = "SELECT url, state, reason, depth FROM pages"
+    first, before = user.mirror(site.url).out, set(user.query(states))
     second = user.mirror(site.url).out
-    assert user.query(states) == before
+    assert set(user.query(states)) == before
     assert re.findall("follow=.*", second) == re.findall("follow=.*", first)
+
+
+@pytest.mark.parametrize("etags", [True, False])
+def test_an_update_goes_past_a_gap_that_a_new_page_has_shortened(user, serve, etags):
+    paths = sections.days("/a/", 300)
+    part = sections.chain(paths, lambda _: "No entries.")
+    site = serve(site_of(a=part), etags=etags)
+    user.mirror(site.url)
+    assert missed(site, part)
+    site.routes[paths[150]] = prose("found") + link(paths[151])
+    assert "Skipped" not in user.mirror(site.url).out
+    assert not missed(site, part)
+
+
+def test_an_update_follows_links_that_are_nofollow_no_longer(user, serve):
+    pages = {f"/show?item={it}": prose(it) for it in range(12)}
+    site = serve({"/": links("/list"), "/list": "".join(link(it, rel="nofollow") for it in pages)})
+    site.routes |= dict.fromkeys(pages, UNLISTED)
+    assert "nofollow" in user.mirror(site.url).out
+    site.routes |= pages | {"/list": "".join(map(link, pages))}
+    user.mirror(site.url)
+    assert set(pages) <= set(site.paths)
 
 
 def test_an_update_under_new_session_ids_fetches_each_page(user, serve):

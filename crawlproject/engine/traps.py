@@ -1,7 +1,7 @@
 """Keeps a crawl out of traps: weighs what each response contributes, and refuses what leads nowhere."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from crawlproject.engine.attempt import Attempt
 from crawlproject.fetch.content import Content
@@ -31,6 +31,10 @@ def is_unlisted(db: Database, evidence: Evidence | None) -> bool:
 def _start_marks(db: Database) -> tuple[bool, bool]:
     unlisted, canonical = db.get("start_marks") or (False, False)
     return unlisted, canonical
+
+
+def _trapped(refs: list[Ref], links: Container[str]) -> list[Ref]:
+    return [(Kind.TRAPPED, *ref[1:]) if ref[0] == Kind.LINK and ref[1] in links else ref for ref in refs]
 
 
 class TrapGuard:
@@ -201,6 +205,13 @@ class TrapGuard:
         """`disowned` holds the links that the site advises against; None stands for all."""
         first_url, is_first = self._frontier.entry(first).url, first == entry.id
         run = self._run_of(first)
+        # Judged afresh, these would draw on whatever allowance the order of this run's responses left.
+        still_refused = {
+            url
+            for url, cause in self._refusals.links_of(entry.id)
+            if cause is not Cause.DISOWNED or disowned is None or url in disowned
+        }
+        refs = _trapped(refs, still_refused)
         by_cause = defaultdict(list)
         for url, cause in self._suspects(entry, refs, disowned, copied):
             by_cause[cause].append(url)
@@ -213,12 +224,10 @@ class TrapGuard:
             refused |= dict.fromkeys(set(links).difference(followed), cause)
             deferred.update(followed if allowance.defers(progress.links) and not is_first else ())
             self._runs.spend(run, cause, len(followed))
-        refs = [
-            (Kind.TRAPPED, *ref[1:]) if ref[0] == Kind.LINK and ref[1] in refused else ref for ref in refs
-        ]
+        refs = _trapped(refs, refused)
         targets = self._frontier.replace_refs(entry.id, refs)
         for (kind, url, rank, *_), target in zip(refs, targets, strict=True):
-            if kind == Kind.TRAPPED:
+            if kind == Kind.TRAPPED and url in refused:
                 pattern = traps.refused_pattern(url, refused[url], first_url)
                 self._refusals.add_link(target, url, pattern, refused[url], entry.id, run)
             elif kind == Kind.WITHHELD:

@@ -9,7 +9,14 @@ from crawlproject.store.database import Database
 from crawlproject.store.frontier import Frontier
 
 # A row outlives its refusal, so that an update that replays a page's links still knows the cause.
-_CURRENT = f"refusals JOIN urls USING (id) WHERE state = '{State.SKIPPED}' AND reason = '{Skip.TRAP}'"
+_IS_REFUSED = f"state = '{State.SKIPPED}' AND reason = '{Skip.TRAP}'"
+_CURRENT = f"refusals JOIN urls USING (id) WHERE {_IS_REFUSED}"
+# An update may find a reason to release a link before it has come to the page that holds it.
+_IS_AHEAD = (
+    f"state = '{State.UNREACHED}' AND EXISTS"
+    f" (SELECT 1 FROM refs WHERE src = source AND kind = {Kind.TRAPPED} AND dst = urls.id)"
+)
+_RELEASABLE = f"refusals JOIN urls USING (id) WHERE ({_IS_REFUSED} OR {_IS_AHEAD})"
 
 
 class LeftOut(NamedTuple):
@@ -76,6 +83,14 @@ class Refusals:
     def has(self, url_id: int) -> bool:
         return bool(self._db.value("SELECT 1 FROM refusals WHERE id = ? AND source IS NULL", url_id))
 
+    def links_of(self, page_id: int) -> list[tuple[str, Cause]]:
+        """The links that were refused when a page was last read, and that nothing has released since."""
+        query = (
+            "SELECT url, cause FROM refs JOIN urls ON urls.id = dst JOIN refusals ON refusals.id = dst"
+            f" WHERE src = ? AND kind = {Kind.TRAPPED}"
+        )
+        return [(url, Cause[cause]) for url, cause in self._db.execute(query, (page_id,))]
+
     def release_pattern(self, pattern: str, most: int = -1, *, with_links: bool = False) -> None:
         """Queue the URLs that wait for a pattern's samples."""
         self._release("awaits = ?" + ("" if with_links else " AND source IS NULL"), (pattern,), most)
@@ -107,7 +122,7 @@ class Refusals:
         )
 
     def _release(self, condition: str, values: tuple[object, ...], most: int) -> int:
-        query = f"SELECT id, source FROM {_CURRENT} AND {condition} ORDER BY id LIMIT ?"
+        query = f"SELECT id, source FROM {_RELEASABLE} AND {condition} ORDER BY id LIMIT ?"
         rows = self._db.execute(query, (*values, most)).fetchall()
         for url_id, source in rows:
             if source is None:
@@ -116,5 +131,6 @@ class Refusals:
             else:
                 self._restore_links("src = ? AND dst = ?", source, url_id)
         for source in {source for _, source in rows} - {None}:
-            self._frontier.replay(source)
+            if self._frontier.entry(source).live:
+                self._frontier.replay(source)
         return len(rows)
