@@ -23,6 +23,10 @@ def guessed(path, body):
 
 
 SCRIPTS = {
+    "joined-markup": (
+        """a = '<img src="'+top+'on.png" alt="">'; b = '<img src="' + top + name + '.png">'""",
+        {"/app/assets/js/on.png"},
+    ),
     "imports": (
         'import a from"./a.js";export*from"../b";import(`./c.js`);import"https://cdn.test/d@1";import e from"e/e.js"',
         {"/app/assets/js/a.js", "/app/assets/b", "/app/assets/js/c.js", "https://cdn.test/d@1"},

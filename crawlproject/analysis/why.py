@@ -29,7 +29,7 @@ _KINDS = {
     Kind.TRAPPED: "link in a trap",
     Kind.LISTED: "sitemap entry",
     Kind.SITEMAP: "sitemap",
-    Kind.RELATED: "<link> element",
+    Kind.RELATED: "<link> element or table of contents",
     Kind.NAMED: "<link> element",
     Kind.FORM: "form",
 }
@@ -91,7 +91,10 @@ def _facts(crawl: StoredCrawl, record: UrlRecord) -> Iterator[tuple[str, object]
         yield "Pattern", f"{trap.pattern} - {counted(trap.urls, 'URL')}: {trap.cause}"
         yield "Include with", trap.option
     elif end.roles and not end.roles & ~(Role.NAMED | Role.RELATED) and end.state in _LEFT_OUT:
-        yield "Include with", "an <a> link to it, or -a start=; only <link> elements name it"
+        yield (
+            "Include with",
+            "an <a> link to it, or -a start=; only <link> elements or a table of contents name it",
+        )
     elif end.state in _LEFT_OUT:
         yield "Include with", remedy(crawl, end.url, end.reason, end.depth)
     yield "Title", end.title or None

@@ -147,4 +147,5 @@ def _is_whole(exchange: Exchange) -> bool:
 
 def _may_be_page(lease: Lease) -> bool:
     """A guess or a linked image that turns out to be HTML must not bring in a page from outside."""
-    return bool(lease.page or lease.roles & (Role.ASSET | Role.RELATED | Role.SITEMAP))
+    is_named_as_page = lease.roles & Role.GUESS and urls.extension_of(lease.url) == "html"
+    return bool(lease.page or lease.roles & (Role.ASSET | Role.RELATED | Role.SITEMAP) or is_named_as_page)

@@ -137,7 +137,7 @@ class Parser:
         scripts.scan(text, linker.visit, document.url)
         if document.file and document.media_type == media.SCRIPT:
             parsed.encoding = charset.name
-            parsed.link_digest = link_digest(self.config, document.file, {})
+            parsed.link_digest = link_digest(self.config, document.file, linker.overrides)
             self._save_script(document, text, sent, parsed)
 
     def _save_script(self, document: Document, text: str, sent: Charset | None, parsed: ParseResult) -> None:

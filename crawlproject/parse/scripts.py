@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from crawlproject.parse import chunks, data, guesses, pagefind
+from crawlproject.parse import chunks, data, doxygen, guesses, pagefind
 from crawlproject.parse.edits import Visitor
 
 _LONGEST_NAME = 300
@@ -15,8 +15,10 @@ _ENDING = re.compile(
 )
 _NAME = re.compile(r"(?:(?:https?:)?//[\w.-]+(?::\d+)?/)?(?:[\w@%~+./-]|%5[BD]|[\[\]()](?=.*/))*[\w%~+-]")
 _NO_FILE = re.compile(r"@|\.[^/]*\Z")  # a bundler's alias, or an ending
-# A template's leading base, and a placeholder after a name
-_OFTEN_EMPTY = re.compile(r"\A\$\{[^{}]*\}(?=/?\w)|(?<=[a-z])\{\w+\}\Z")
+# A leading base, in a template or in markup that is joined from strings, and a placeholder after a name
+_OFTEN_EMPTY = re.compile(
+    r"""\A(?:\$\{[^{}]*\}|(["'])\s*\+\s*[\w$.]+\s*\+\s*\1)(?=/?\w)|(?<=[a-z])\{\w+\}\Z"""
+)
 _IMPORT = re.compile(r"""(?:from|import)\s*+\(?\s*+["'`]([\w@%~+.:/?=&,^\[\]-]{1,300})["'`]""")
 _ESCAPED = re.compile(r"\\+(?:/|u002[fF]|(u0026))")
 # What stands before a string that is shown, compared or was bundled, and so is not loaded.
@@ -41,6 +43,7 @@ def scan(text: str, visit: Visitor, url: str = "") -> None:
     ./a
     search.js
     """
+    doxygen.scan(text, url, visit)
     guesses.offer(_names(text, data.ImportMap()), visit, [url])
 
 
@@ -68,7 +71,7 @@ def _strings(text: str) -> Iterator[str]:
     for found in _ENDING.finditer(text):
         opening = text.rfind(found["quote"], max(found.start() - _LONGEST_NAME, 0), found.start())
         stem = _unescaped(text[opening + len(found["quote"]) : found.start()])
-        stem = _OFTEN_EMPTY.sub("", stem) if "}" in stem else stem
+        stem = _OFTEN_EMPTY.sub("", stem) if "}" in stem or "+" in stem else stem
         if opening < 0 or not _NAME.fullmatch(stem) or _NO_FILE.match(stem):
             continue
         before = text[max(opening - 80, 0) : opening]

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Final
 
 # Raise this when the parser learns to find more, so that an update parses saved files again after a 304.
-PARSER_VERSION: Final = 1
+PARSER_VERSION: Final = 2
 
 
 class Kind:
@@ -18,7 +18,7 @@ class Kind:
     TRAPPED: Final = 5  # a link that leads further into a trap
     LISTED: Final = 6  # a sitemap's entry
     SITEMAP: Final = 7
-    RELATED: Final = 8  # <link rel=search> and its like
+    RELATED: Final = 8  # <link rel=search> and its like, or a page in a script's table of contents
     FORM: Final = 9
     LIVE: Final = 10  # never stored: it always points to the live site
     LOADED: Final = 11  # a browser saw the page load it; the text is the resource type
