@@ -8,6 +8,7 @@ import shlex
 
 import pytest
 
+from crawlproject.engine.trap_notes import Dominance
 from tests import sections
 from tests.cluster import Dask, stat
 from tests.running import crawl_words, wait_for
@@ -344,6 +345,11 @@ def test_a_pattern_that_takes_over_is_named_with_its_deny(user, serve, other_use
     (option,) = re.findall("-a deny=.*", out)
     other_user.run(*crawl_words("mirror", site.url, output="copy"), *shlex.split(option))
     assert set(other_user.files()) == {"index.html", "about.html"}
+
+
+def test_a_flat_site_of_numbered_pages_is_not_told_to_deny_them():
+    dominance = Dominance(hide_links=False)
+    assert not any(dominance.warning(f"https://site.test/a{it:05}.html") for it in range(2000))
 
 
 REAL = (

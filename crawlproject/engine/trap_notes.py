@@ -53,7 +53,7 @@ class Dominance:
         dominant = [
             (len(pattern) - pattern.count("*"), pattern, count)
             for pattern, count in self._shapes.items()
-            if count >= _DOMINANT and _without_origin(pattern).strip("/*")
+            if count >= _DOMINANT and _without_origin(pattern).removesuffix(".html").strip("/*")
         ]
         self._shapes.clear()
         if not dominant:

@@ -16,13 +16,12 @@ _BRANCH = re.compile(r', "([\w/.~-]+)" \],?\r?$', re.MULTILINE)
 _TREE_INDEX = re.compile(r"^var NAVTREEINDEX =\s+\[([^\]]*)", re.MULTILINE)
 # With CREATE_SUBDIRS a script lies two folders down, and still names files from the top.
 _SUBFOLDERS = re.compile(r"/d[0-9a-f]/d[0-9a-f]{2}/[^/]+\Z")
-_LETTERS = "var indexSectionsWithContent"
 _SECTION = re.compile(r'^ +(\d+): "(.*)"', re.MULTILINE)
 
 
 def scan(text: str, url: str, visit: Visitor) -> None:
     """Show `visit` what the script at `url` names, if it is one of Doxygen's tables."""
-    if text.startswith(_LETTERS):
+    if lists_search_index(text):
         files = _search_parts(text)
     elif _TREE.search(text, 0, _HEAD):
         top = "../../" if _SUBFOLDERS.search(url) else ""
@@ -33,6 +32,10 @@ def scan(text: str, url: str, visit: Visitor) -> None:
         return
     for name in islice(files, limits.GUESSES):
         visit(name, Kind.GUESS, "")  # its place is certain, so it needs no name for a second try
+
+
+def lists_search_index(text: str) -> bool:
+    return text.startswith("var indexSectionsWithContent")
 
 
 def _tree_parts(text: str, top: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Final, NamedTuple
 
+from crawlproject.parse import doxygen
 from crawlproject.parse.markup import Markup
 from crawlproject.policy import urls
 from crawlproject.policy.signatures import fingerprint
@@ -16,6 +17,7 @@ class Sign:
     LOADS: Final = 1  # a file whose name it computes
     LINKS: Final = 2  # it makes links, or goes to another page
     WRITES: Final = 4  # it adds content
+    LISTS_INDEX: Final = 8  # reading finds the whole search index, so the browser need not search
 
 
 class Scripting(NamedTuple):
@@ -81,7 +83,7 @@ def signs_in(script: str) -> int:
     tests = [(Sign.LOADS, _LOADS_IN_ANY_SCRIPT), (Sign.WRITES, _WRITES)]
     if not _LIBRARY.match(script):
         tests += [(Sign.LOADS, _LOADS), (Sign.LINKS, _LINKS)]
-    found: int = Sign.NONE
+    found: int = Sign.LISTS_INDEX if doxygen.lists_search_index(script) else Sign.NONE
     for sign, patterns in tests:
         if not sign & found and any(pattern.search(script) for pattern in patterns):
             found |= sign

@@ -36,6 +36,9 @@ class ScriptReader:
             await asyncio.shield(asyncio.gather(*unread))
         return self.known(url, scripting, parsed) or []
 
+    def lists_index(self, scripting: Scripting) -> bool:
+        return any(self._signs.get(it, Sign.NONE) & Sign.LISTS_INDEX for it in scripting.sources)
+
     def _what_matters(
         self, url: str, scripting: Scripting, parsed: ParseResult
     ) -> tuple[int, tuple[str, ...]]:

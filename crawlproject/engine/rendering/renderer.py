@@ -135,6 +135,7 @@ class Renderer:
                 return None
             kind = frozenset(scripts)
             search = self._site.config.mirror and not self._drops_scripts and kind not in self._searched
+            search = search and not self._scripts.lists_index(scripting)
             source = partial(self._resources.get, url)
             press_links = not self._frontier.admission.logged_in
             job = Job(url, document, source, search, press_links, self._resources.delay_of(lease.origin))
