@@ -10,7 +10,7 @@ from crawlproject.policy import media
 from crawlproject.policy.config import Config
 from crawlproject.policy.kinds import Kind
 from crawlproject.policy.scope import Scope
-from tests.server import PNG
+from tests.server import PNG, redirect
 
 SITE = "http://site.test:8000"
 
@@ -174,3 +174,9 @@ def test_images_that_only_scripts_know_show_from_disk(serve, copy_of, tab):
     copy_of(site, render="off")
     tab.wait_for_function("[...document.images].filter(it => it.naturalWidth).length == 2")
     assert tab.missed == []
+
+
+def test_a_wrong_guess_that_redirects_to_a_page_saves_nothing(user, serve):
+    routes = {"/": '<script src="a.js"></script>', "/a.js": 'load("b.json")', "/sorry.html": "Not here"}
+    user.mirror(serve(routes | {"*": redirect("/sorry.html")}).url, render="off")
+    assert set(user.files()) == {"index.html", "a.js", "_crawlproject/runtime.js"}

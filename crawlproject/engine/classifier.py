@@ -18,6 +18,7 @@ from crawlproject.fetch.errors import (
     UnreachableError,
 )
 from crawlproject.fetch.exchange import REDIRECTS, Exchange
+from crawlproject.parse import doxygen
 from crawlproject.parse.pool import WorkerLostError
 from crawlproject.policy import limits, media, urls
 from crawlproject.policy.kinds import Role, Skip, State
@@ -147,5 +148,5 @@ def _is_whole(exchange: Exchange) -> bool:
 
 def _may_be_page(lease: Lease) -> bool:
     """A guess or a linked image that turns out to be HTML must not bring in a page from outside."""
-    is_named_as_page = lease.roles & Role.GUESS and urls.extension_of(lease.url) == "html"
+    is_named_as_page = lease.roles & Role.GUESS and doxygen.is_results_page(lease.url)
     return bool(lease.page or lease.roles & (Role.ASSET | Role.RELATED | Role.SITEMAP) or is_named_as_page)

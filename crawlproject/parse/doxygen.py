@@ -17,6 +17,7 @@ _TREE_INDEX = re.compile(r"^var NAVTREEINDEX =\s+\[([^\]]*)", re.MULTILINE)
 # With CREATE_SUBDIRS a script lies two folders down, and still names files from the top.
 _SUBFOLDERS = re.compile(r"/d[0-9a-f]/d[0-9a-f]{2}/[^/]+\Z")
 _SECTION = re.compile(r'^ +(\d+): "(.*)"', re.MULTILINE)
+_RESULTS_PAGE = re.compile(r"/search/(?:nomatches|[a-z]+_[0-9a-f]+)\.html\Z")
 
 
 def scan(text: str, url: str, visit: Visitor) -> None:
@@ -36,6 +37,11 @@ def scan(text: str, url: str, visit: Visitor) -> None:
 
 def lists_search_index(text: str) -> bool:
     return text.startswith("var indexSectionsWithContent")
+
+
+def is_results_page(url: str) -> bool:
+    """These are the only guesses that a page may answer."""
+    return _RESULTS_PAGE.search(url) is not None
 
 
 def _tree_parts(text: str, top: str) -> Iterator[str]:
